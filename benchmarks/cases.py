@@ -10,7 +10,7 @@ import numpy as np
 import bssgui
 from bssgui.audio.reading import looks_like_audio
 from bssgui.audio.recording import ArrayRecording
-from bssgui.engine.references import load_references
+from bssgui.engine.evaluation.references import load_references
 from bssgui.rooms.render import render
 from bssgui.rooms.scene import Scene, Talker
 from bssgui.rooms.voices import voice_titles

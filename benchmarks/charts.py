@@ -18,9 +18,9 @@ from PySide6.QtCore import QEventLoop
 from PySide6.QtWidgets import QApplication
 
 from bssgui.audio.recording import Recording
+from bssgui.engine.fitting.steps import kept_steps
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings
-from bssgui.engine.steps import kept_steps
 from bssgui.gui.app import start
 from bssgui.gui.charts.subject import subject_of
 from bssgui.gui.charts.view import ChartView

@@ -26,7 +26,7 @@ from cases import Case
 
 import bssgui
 from bssgui.audio.recording import ArrayRecording
-from bssgui.engine.scoring import Scorer
+from bssgui.engine.evaluation.scoring import Scorer
 from bssgui.methods.catalogue import method_named
 
 DEFAULT_METHODS = ("auto", "peer:auxiva", "peer:ilrma", "peer:fastmnmf2", "peer:cacgmm@128")

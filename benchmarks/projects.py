@@ -14,7 +14,7 @@ import numpy as np
 from long import N_TALKERS, Conversation
 
 import bssgui
-from bssgui.engine.checkup import check
+from bssgui.engine.checking.checkup import check
 from bssgui.engine.regions import Brush
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings

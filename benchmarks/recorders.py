@@ -20,7 +20,7 @@ from scipy.optimize import linear_sum_assignment
 
 import bssgui
 from bssgui.dsp.resampling import resample
-from bssgui.engine.checkup import check
+from bssgui.engine.checking.checkup import check
 
 PHONE_RATE, DRIFT_PPM = 44_100, -173.2
 

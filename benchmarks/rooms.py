@@ -6,8 +6,8 @@ python benchmarks/rooms.py
 import time
 from dataclasses import replace
 
+from bssgui.engine.evaluation.scoring import Scorer
 from bssgui.engine.run import Run
-from bssgui.engine.scoring import Scorer
 from bssgui.engine.settings import Settings
 from bssgui.project.simulated import simulate
 from bssgui.rooms.examples import examples

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.ndimage import binary_closing
 
 import bssgui
-from bssgui.engine.sketch import LEVEL_STEP_S, column_powers, level_edges
+from bssgui.engine.fitting.sketch import LEVEL_STEP_S, column_powers, level_edges
 from bssgui.engine.touches import Touches
 from bssgui.rooms.examples import examples
 from bssgui.rooms.render import render

@@ -25,8 +25,8 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from bssgui.audio import devices
+from bssgui.engine.fitting.steps import kept_steps
 from bssgui.engine.regions import Brush, Rectangle
-from bssgui.engine.steps import kept_steps
 from bssgui.engine.touches import RESIDUAL, Move
 from bssgui.gui import app
 from bssgui.gui.lanes.navigation import show_time, zoom

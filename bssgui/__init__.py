@@ -7,7 +7,7 @@ from bssgui.errors import BssguiError, InputError, OutputError
 
 if TYPE_CHECKING:
     from bssgui.engine.api import load, score, separate
-    from bssgui.engine.export import export
+    from bssgui.engine.exporting.export import export
     from bssgui.engine.result import Result
     from bssgui.engine.turns import turns
     from bssgui.project.storage import open_project
@@ -32,7 +32,7 @@ _HOMES = {
     "score": "bssgui.engine.api",
     "separate": "bssgui.engine.api",
     "Result": "bssgui.engine.result",
-    "export": "bssgui.engine.export",
+    "export": "bssgui.engine.exporting.export",
     "open_project": "bssgui.project.storage",
     "turns": "bssgui.engine.turns",
 }

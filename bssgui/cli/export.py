@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from bssgui.engine.export import Export
+    from bssgui.engine.exporting.export import Export
 
     options = flags.export_options(arguments)
     project, result = saved.chosen_run(arguments)

@@ -44,7 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from bssgui.engine.export import check_folder, check_target
+    from bssgui.engine.exporting.export import check_folder, check_target
     from bssgui.engine.geometry_file import read_geometry
     from bssgui.methods.mixture import SPEECH_BAND_HZ
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bssgui.engine.export_options import ARRAY_FORMATS, FORMATS, TURN_FORMATS, ExportOptions
+from bssgui.engine.exporting.export_options import ARRAY_FORMATS, FORMATS, TURN_FORMATS, ExportOptions
 from bssgui.errors import InputError
 from bssgui.methods.catalogue import DEFAULT_METHOD, METHODS, method_named
 from bssgui.methods.options import Option, flag

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from bssgui.errors import InputError
 
 if TYPE_CHECKING:
-    from bssgui.engine.export import Report
+    from bssgui.engine.exporting.export import Report
     from bssgui.engine.result import Result
     from bssgui.project.project import Project
 
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def opened(files: list[Path], report: "Report") -> "Project":
     """The saved project that `files` names, or else a new one of their recording."""
     from bssgui.audio.reading import open_recording
-    from bssgui.engine.checkup import check
+    from bssgui.engine.checking.checkup import check
     from bssgui.project import storage
     from bssgui.project.project import Project
 

@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from bssgui.engine.api import score
-    from bssgui.engine.scores import as_csv
+    from bssgui.engine.evaluation.scores import as_csv
 
     scores = score(arguments.references, arguments.estimates, mic=None if arguments.mic is None else arguments.mic - 1)
     if arguments.json:

@@ -14,7 +14,7 @@ from bssgui.project import SUFFIX
 from bssgui.wording import counted
 
 if TYPE_CHECKING:
-    from bssgui.engine.export import Report
+    from bssgui.engine.exporting.export import Report
     from bssgui.project.project import Project
 
 
@@ -30,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from bssgui.engine.export import Export, check_folder, check_target
+    from bssgui.engine.exporting.export import Export, check_folder, check_target
     from bssgui.project import storage
 
     recipe, options = flags.recipe(arguments), flags.export_options(arguments)

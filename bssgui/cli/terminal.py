@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bssgui.engine.export import Exported, Report
+    from bssgui.engine.exporting.export import Exported, Report
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from bssgui.audio.reading import open_recording
 from bssgui.audio.recording import ArrayRecording, Recording, is_damaged
 from bssgui.dsp.arrays import Real
-from bssgui.engine.checkup import check
+from bssgui.engine.checking.checkup import check
 from bssgui.engine.result import Result
 from bssgui.engine.run import Progress, Run
 from bssgui.engine.settings import Settings
@@ -23,7 +23,7 @@ from bssgui.methods.catalogue import DEFAULT_METHOD
 from bssgui.methods.options import Value
 
 if TYPE_CHECKING:
-    from bssgui.engine.scores import Scores
+    from bssgui.engine.evaluation.scores import Scores
 
 PathLike = str | os.PathLike[str]
 Input = PathLike | Sequence[PathLike] | Recording | ArrayLike
@@ -93,8 +93,8 @@ def score(
     Each reference and estimate is a path, or samples (sample,) or (sample, channel) at `sample_rate`.
     mic: the one channel to score. By default a result is scored at each source's own microphone.
     """
-    from bssgui.engine.references import load_references
-    from bssgui.engine.scoring import Scorer, score_recordings
+    from bssgui.engine.evaluation.references import load_references
+    from bssgui.engine.evaluation.scoring import Scorer, score_recordings
 
     if not isinstance(estimates, Result):
         truths = _tracks(references, "reference", sample_rate)
@@ -145,7 +145,7 @@ def _samples(given: ArrayLike) -> Real:
 
 
 def _references(given: Sequence[Input], recording: Recording) -> Real:
-    from bssgui.engine.references import load_references
+    from bssgui.engine.evaluation.references import load_references
 
     images, notes = load_references(_tracks(given, "reference", recording.sample_rate), recording)
     for note in notes:

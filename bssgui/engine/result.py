@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Complex, Real
-from bssgui.engine import stored_fit
-from bssgui.engine.checkup import Checkup
-from bssgui.engine.fit import Fit, Moment
+from bssgui.engine.checking.checkup import Checkup
+from bssgui.engine.fitting import stored_fit
+from bssgui.engine.fitting.fit import Fit, Moment
+from bssgui.engine.fitting.look import Look
+from bssgui.engine.fitting.sketch import Sketch
+from bssgui.engine.fitting.steps import Step, kept_steps
 from bssgui.engine.geometry import Geometry
-from bssgui.engine.look import Look
 from bssgui.engine.settings import Settings
-from bssgui.engine.sketch import Sketch
-from bssgui.engine.steps import Step, kept_steps
 from bssgui.engine.touches import Touches
 from bssgui.engine.validation import check_mic
 from bssgui.errors import InputError

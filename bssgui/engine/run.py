@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bssgui.dsp.arrays import Real
-from bssgui.engine.cache import Cache
-from bssgui.engine.checkup import Checkup
-from bssgui.engine.excerpt import choose_excerpt
-from bssgui.engine.fit import Fit
-from bssgui.engine.look import Look
-from bssgui.engine.own_mics import own_mics
-from bssgui.engine.packing import canonical
+from bssgui.engine.checking.checkup import Checkup
+from bssgui.engine.fitting.cache import Cache
+from bssgui.engine.fitting.excerpt import choose_excerpt
+from bssgui.engine.fitting.fit import Fit
+from bssgui.engine.fitting.look import Look
+from bssgui.engine.fitting.own_mics import own_mics
+from bssgui.engine.fitting.packing import canonical
+from bssgui.engine.fitting.steps import Step, extended
 from bssgui.engine.result import Result
 from bssgui.engine.settings import Settings
-from bssgui.engine.steps import Step, extended
 from bssgui.engine.validation import validated
 from bssgui.errors import InputError
 from bssgui.methods.base import Mark, Problem

@@ -7,10 +7,10 @@ import numpy as np
 
 from bssgui.dsp.arrays import Real, stretches
 from bssgui.dsp.parallel import slices
-from bssgui.engine.fit import Fit
+from bssgui.engine.fitting.fit import Fit
+from bssgui.engine.fitting.sketch import LEVEL_STEP_S, column_powers, level_edges
 from bssgui.engine.regions import Rectangle
 from bssgui.engine.result import Result
-from bssgui.engine.sketch import LEVEL_STEP_S, column_powers, level_edges
 from bssgui.engine.touches import RESIDUAL, Edit, Swap, Touches
 
 _SMOOTHING_S = 0.06

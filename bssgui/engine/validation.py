@@ -6,8 +6,8 @@ from numbers import Integral
 
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Real
-from bssgui.engine.blocks import Span
-from bssgui.engine.checkup import Checkup, too_short
+from bssgui.engine.checking.checkup import Checkup, too_short
+from bssgui.engine.fitting.blocks import Span
 from bssgui.engine.settings import Settings
 from bssgui.errors import InputError
 from bssgui.methods.base import Mark

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bssgui.engine.export import Report, check_target
+from bssgui.engine.exporting.export import Report, check_target
 from bssgui.errors import BssguiError
 from bssgui.gui.charts.convergence import stages
 from bssgui.gui.charts.page import compose

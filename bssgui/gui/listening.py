@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from bssgui.audio.loudness import amplified
 from bssgui.audio.playback import Feed, Player
 from bssgui.dsp.arrays import Real
-from bssgui.engine.checkup import Checkup
+from bssgui.engine.checking.checkup import Checkup
 from bssgui.engine.result import Mic, Result
 from bssgui.engine.touches import RESIDUAL
 from bssgui.errors import OutputError

@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Hashable
 from typing import Any
 
-from bssgui.engine.cache import Cache
+from bssgui.engine.fitting.cache import Cache
 from bssgui.engine.result import Result
 
 

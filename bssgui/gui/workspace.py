@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from bssgui.audio.reading import open_recording
-from bssgui.engine.checkup import check
+from bssgui.engine.checking.checkup import check
 from bssgui.engine.result import Result
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings

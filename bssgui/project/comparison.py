@@ -10,12 +10,12 @@ import numpy as np
 from bssgui.audio.reading import open_recording
 from bssgui.audio.recording import ArrayRecording, Recording
 from bssgui.dsp.arrays import Real
-from bssgui.engine.references import common_channels, load_references, matches, read_at, require_room, shifts
+from bssgui.engine.evaluation.references import common_channels, load_references, matches, read_at, require_room, shifts
+from bssgui.engine.evaluation.scores import Scores
+from bssgui.engine.evaluation.scoring import Scorer
+from bssgui.engine.fitting.sketch import LEVEL_STEP_S, column_powers, level_edges
 from bssgui.engine.regions import EVERYWHERE
 from bssgui.engine.result import Mic, Result
-from bssgui.engine.scores import Scores
-from bssgui.engine.scoring import Scorer
-from bssgui.engine.sketch import LEVEL_STEP_S, column_powers, level_edges
 from bssgui.engine.touches import RESIDUAL, Swap
 from bssgui.engine.turns import edited_levels
 from bssgui.errors import InputError

@@ -16,7 +16,7 @@ from bssgui.project.matching import inherited_names
 from bssgui.wording import counted
 
 if TYPE_CHECKING:
-    from bssgui.engine.checkup import Checkup
+    from bssgui.engine.checking.checkup import Checkup
     from bssgui.engine.geometry import Geometry
     from bssgui.rooms.scene import Scene
 

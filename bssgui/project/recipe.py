@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from bssgui.dsp.arrays import Real
-from bssgui.engine.checkup import Checkup
-from bssgui.engine.export import Export, Report
+from bssgui.engine.checking.checkup import Checkup
+from bssgui.engine.exporting.export import Export, Report
 from bssgui.engine.result import Result
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings

@@ -5,7 +5,7 @@ from pathlib import Path
 from bssgui.audio.reading import open_recording
 from bssgui.audio.recording import ArrayRecording
 from bssgui.dsp.arrays import Real
-from bssgui.engine.checkup import check
+from bssgui.engine.checking.checkup import check
 from bssgui.engine.geometry import Geometry
 from bssgui.project.project import Project
 from bssgui.rooms.render import render

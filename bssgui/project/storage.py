@@ -16,8 +16,8 @@ from bssgui import __version__
 from bssgui.audio.reading import open_recording
 from bssgui.audio.recording import ArrayRecording, Recording
 from bssgui.dsp.arrays import Real
-from bssgui.engine.checkup import Checkup
-from bssgui.engine.export import check_target
+from bssgui.engine.checking.checkup import Checkup
+from bssgui.engine.exporting.export import check_target
 from bssgui.engine.geometry import Geometry
 from bssgui.engine.result import Result
 from bssgui.errors import BssguiError, InputError

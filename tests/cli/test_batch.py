@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import bssgui
-from bssgui.engine.export_options import ExportOptions
+from bssgui.engine.exporting.export_options import ExportOptions
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings
 from bssgui.project.batch import Batch

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import bssgui
-from bssgui.engine.absences import StandIn, absent
+from bssgui.engine.fitting.absences import StandIn, absent
 from tests import scenes
 
 

@@ -1,4 +1,4 @@
-from bssgui.engine.cache import Cache
+from bssgui.engine.fitting.cache import Cache
 
 
 def test_a_value_that_was_under_way_when_the_cache_was_cleared_is_not_kept():

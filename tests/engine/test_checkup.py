@@ -7,7 +7,7 @@ import soundfile
 import bssgui
 from bssgui.audio.reading import open_recording
 from bssgui.audio.recording import ArrayRecording, Recording
-from bssgui.engine.checkup import Checkup, check
+from bssgui.engine.checking.checkup import Checkup, check
 from bssgui.errors import InputError
 from tests import scenes
 from tests.audio.files import encode

@@ -13,9 +13,9 @@ from scipy.io import loadmat
 
 import bssgui
 from bssgui import InputError, OutputError
-from bssgui.engine import export as exporting
-from bssgui.engine.export import Export
-from bssgui.engine.export_options import ExportOptions, folded
+from bssgui.engine.exporting import export as exporting
+from bssgui.engine.exporting.export import Export
+from bssgui.engine.exporting.export_options import ExportOptions, folded
 from bssgui.engine.regions import Rectangle
 from bssgui.engine.touches import Move, Touches, merge
 from tests import scenes

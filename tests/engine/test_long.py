@@ -7,14 +7,14 @@ import bssgui
 from bssgui.audio.recording import ArrayRecording
 from bssgui.dsp.outer import outer_products
 from bssgui.dsp.stft import Framing
-from bssgui.engine import blocks, excerpt, fit
-from bssgui.engine.blocks import Span
-from bssgui.engine.checkup import check
-from bssgui.engine.look import Look
+from bssgui.engine.checking.checkup import check
+from bssgui.engine.fitting import blocks, excerpt, fit
+from bssgui.engine.fitting.blocks import Span
+from bssgui.engine.fitting.look import Look
+from bssgui.engine.fitting.sketch import LEVEL_STEP_S
 from bssgui.engine.result import Result
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings
-from bssgui.engine.sketch import LEVEL_STEP_S
 from bssgui.methods.base import Mark
 from bssgui.methods.catalogue import METHODS
 from bssgui.methods.clustering import Clustering

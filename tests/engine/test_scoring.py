@@ -12,9 +12,9 @@ import bssgui
 from bssgui import InputError
 from bssgui.__main__ import main
 from bssgui.audio.recording import ArrayRecording
-from bssgui.engine.references import load_references
-from bssgui.engine.scores import Row, Scores, as_csv
-from bssgui.engine.scoring import Scorer
+from bssgui.engine.evaluation.references import load_references
+from bssgui.engine.evaluation.scores import Row, Scores, as_csv
+from bssgui.engine.evaluation.scoring import Scorer
 from tests import scenes
 from tests.measures import matched, snr_db
 

@@ -4,12 +4,12 @@ import sys
 import pytest
 
 from bssgui import OutputError
-from bssgui.engine.staging import clear_abandoned, staged
+from bssgui.engine.exporting.staging import clear_abandoned, staged
 
 KILLED_WRITER = """
 import os, sys
 from pathlib import Path
-from bssgui.engine.staging import staged
+from bssgui.engine.exporting.staging import staged
 
 folder, renames_left = Path(sys.argv[1]), [int(sys.argv[2])]
 rename = Path.rename

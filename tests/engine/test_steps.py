@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 import bssgui
-from bssgui.engine import steps
-from bssgui.engine.cache import Cache
-from bssgui.engine.checkup import check
-from bssgui.engine.packing import arrays_in, unpack
+from bssgui.engine.checking.checkup import check
+from bssgui.engine.fitting import steps
+from bssgui.engine.fitting.cache import Cache
+from bssgui.engine.fitting.packing import arrays_in, unpack
+from bssgui.engine.fitting.sketch import LEVEL_STEP_S
 from bssgui.engine.result import Result
-from bssgui.engine.sketch import LEVEL_STEP_S
 from bssgui.methods.catalogue import METHODS
 from tests import scenes
 

@@ -5,7 +5,7 @@ from scipy import ndimage, signal
 
 from bssgui.audio.multitrack import Timing
 from bssgui.audio.reading import open_recording
-from bssgui.engine.checkup import check
+from bssgui.engine.checking.checkup import check
 from tests import scenes
 
 RATE = 16_000

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import bssgui
+from bssgui.engine.exporting.turn_files import turns_text
+from bssgui.engine.fitting.sketch import LEVEL_STEP_S
 from bssgui.engine.regions import Rectangle
-from bssgui.engine.sketch import LEVEL_STEP_S
 from bssgui.engine.touches import RESIDUAL, Move, Swap, Touches, merge
-from bssgui.engine.turn_files import turns_text
 from bssgui.engine.turns import Turn, find_turns
 from tests import scenes
 

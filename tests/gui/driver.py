@@ -7,7 +7,7 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QApplication
 
 from bssgui.audio.recording import ArrayRecording
-from bssgui.engine.checkup import check
+from bssgui.engine.checking.checkup import check
 from bssgui.engine.geometry import Geometry
 from bssgui.project.project import Project
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from bssgui.dsp.cues import DB_PER_NEPER, log_ratio
 from bssgui.dsp.stft import Framing
-from bssgui.engine.scores import MEASURES
-from bssgui.engine.scoring import Scorer
+from bssgui.engine.evaluation.scores import MEASURES
+from bssgui.engine.evaluation.scoring import Scorer
 from bssgui.gui.charts.beams import beams_of
 from bssgui.gui.charts.subject import subject_of
 

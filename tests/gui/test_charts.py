@@ -11,7 +11,7 @@ from scipy.special import i0e
 
 from bssgui.audio.recording import ArrayRecording
 from bssgui.dsp.cues import DB_PER_NEPER, LaplaceLaw
-from bssgui.engine.checkup import check
+from bssgui.engine.checking.checkup import check
 from bssgui.engine.geometry import Geometry
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bssgui.audio.recording import ArrayRecording, Recording
-from bssgui.engine.checkup import Checkup, check
+from bssgui.engine.checking.checkup import Checkup, check
 from bssgui.engine.regions import Rectangle
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings

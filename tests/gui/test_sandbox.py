@@ -6,7 +6,7 @@ import soundfile
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
-from bssgui.engine.scoring import Scorer
+from bssgui.engine.evaluation.scoring import Scorer
 from bssgui.gui.sandbox.drawing import BEAM_AZIMUTHS_DEG, Handle
 from bssgui.project import storage
 from bssgui.rooms.examples import examples

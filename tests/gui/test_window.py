@@ -151,7 +151,7 @@ def test_a_selection_is_separated_alone(user, opened):
 
 
 def test_a_long_recording_fills_in_block_by_block(user, window, monkeypatch):
-    monkeypatch.setattr("bssgui.engine.blocks._WHOLE_S", (3.0, 3.0))
+    monkeypatch.setattr("bssgui.engine.fitting.blocks._WHOLE_S", (3.0, 3.0))
     monkeypatch.setattr("bssgui.gui.lanes.grid._CLOSE_S", 2.0)
     user.open_rendering(scenes.tiny(duration_s=7.0))
     user.workspace.settings = Settings(n_sources=2)

@@ -1,7 +1,7 @@
 import pytest
 
 import bssgui
-from bssgui.engine.checkup import check
+from bssgui.engine.checking.checkup import check
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings
 from bssgui.project.project import Project

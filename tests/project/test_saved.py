@@ -13,7 +13,7 @@ import pytest
 import soundfile
 
 import bssgui
-from bssgui.engine.checkup import check
+from bssgui.engine.checking.checkup import check
 from bssgui.engine.geometry import line
 from bssgui.engine.result import Result
 from bssgui.engine.run import Run

@@ -10,7 +10,7 @@ import soundfile
 
 import bssgui
 from bssgui import InputError, OutputError
-from bssgui.engine.checkup import check
+from bssgui.engine.checking.checkup import check
 from bssgui.engine.geometry import line
 from bssgui.engine.regions import Rectangle
 from bssgui.engine.result import Result

@@ -11,7 +11,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from bssgui.audio.writing import atomic_file
-from bssgui.engine.steps import kept_steps
+from bssgui.engine.fitting.steps import kept_steps
 from bssgui.errors import InputError, OutputError
 from bssgui.gui.charts.page import lane_pictures, made_charts, within_block
 from bssgui.gui.charts.paint import ChartPainter

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Complex, Real
 from bssgui.dsp.stft import Framing
-from bssgui.engine.look import Look
+from bssgui.engine.fitting.look import Look
+from bssgui.engine.fitting.steps import kept_steps
 from bssgui.engine.result import Result
-from bssgui.engine.steps import kept_steps
 from bssgui.gui.store import Store
 
 _ABSENT = 0.02  # of a block's power

@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from bssgui.dsp.arrays import Index, Real
-from bssgui.engine import blocks
-from bssgui.engine.checkup import Checkup
+from bssgui.engine.checking.checkup import Checkup
+from bssgui.engine.fitting import blocks
 from bssgui.engine.geometry import Geometry
 from bssgui.engine.regions import Region
 from bssgui.engine.result import Result

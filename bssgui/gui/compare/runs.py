@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy
 
-from bssgui.engine.cache import Cache
+from bssgui.engine.fitting.cache import Cache
 from bssgui.engine.result import Result
 from bssgui.errors import BssguiError
 from bssgui.gui.compare.masks import MaskPair, Shown

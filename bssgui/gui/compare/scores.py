@@ -10,12 +10,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
 from bssgui.audio.writing import atomic_file
-from bssgui.engine.export import check_target
-from bssgui.engine.export_options import file_stem
+from bssgui.engine.evaluation.scores import MEASURES, Scores, as_csv
+from bssgui.engine.evaluation.scoring import Scorer
+from bssgui.engine.exporting.export import check_target
+from bssgui.engine.exporting.export_options import file_stem
+from bssgui.engine.fitting.steps import kept_steps
 from bssgui.engine.result import Result
-from bssgui.engine.scores import MEASURES, Scores, as_csv
-from bssgui.engine.scoring import Scorer
-from bssgui.engine.steps import kept_steps
 from bssgui.errors import BssguiError
 from bssgui.gui.charts.canvas import Canvas
 from bssgui.gui.charts.model import Axis, Chart, Curve, Dots, Layer, Plot

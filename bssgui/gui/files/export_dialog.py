@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QListWidget, QVBoxLayout
 
-from bssgui.engine.export import Export
-from bssgui.engine.export_options import ExportOptions
+from bssgui.engine.exporting.export import Export
+from bssgui.engine.exporting.export_options import ExportOptions
 from bssgui.errors import BssguiError, FilesExistError
 from bssgui.gui.files.export_form import ExportForm
 from bssgui.gui.files.projects import home_of

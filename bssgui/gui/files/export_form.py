@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QHBoxLayout, QLineEdit, QWidget
 
-from bssgui.engine.export_options import ARRAY_FORMATS, FORMATS, TURN_FORMATS, ExportOptions
+from bssgui.engine.exporting.export_options import ARRAY_FORMATS, FORMATS, TURN_FORMATS, ExportOptions
 from bssgui.errors import InputError
 from bssgui.gui.widgets import Choice, button, describe
 

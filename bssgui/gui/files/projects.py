@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QStandardPaths
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFileDialog
 
-from bssgui.engine.export_options import file_stem
+from bssgui.engine.exporting.export_options import file_stem
 from bssgui.errors import BssguiError
 from bssgui.gui.files.view_state import show_view, view_of
 from bssgui.gui.files.waiting import ask, wait_for

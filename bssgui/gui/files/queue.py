@@ -11,7 +11,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QHBoxLayout, QTreeWidget, QTreeWidgetItem, QVBoxLayout
 
-from bssgui.engine.export_options import ExportOptions
+from bssgui.engine.exporting.export_options import ExportOptions
 from bssgui.engine.settings import Settings
 from bssgui.errors import BssguiError, InputError
 from bssgui.gui.files.export_form import ExportForm

@@ -8,7 +8,7 @@ from typing import TypeVar
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QMessageBox, QProgressBar, QVBoxLayout, QWidget
 
-from bssgui.engine.export import Report
+from bssgui.engine.exporting.export import Report
 from bssgui.errors import OutputError, sentence_for
 from bssgui.gui.run_controls import time_left
 from bssgui.gui.widgets import Line, button, describe, no_mnemonic, with_role

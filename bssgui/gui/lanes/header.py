@@ -4,7 +4,7 @@ from PySide6.QtCore import QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QLineEdit, QSizePolicy, QToolButton, QWidget
 
-from bssgui.engine.checkup import Checkup
+from bssgui.engine.checking.checkup import Checkup
 from bssgui.engine.touches import RESIDUAL
 from bssgui.gui.icons import icon
 from bssgui.gui.lanes.lane import ALL_MASKS, EVERYDAY_KINDS, KINDS, Lane, track_colour

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from bssgui.dsp.arrays import TINY, Index, Real
-from bssgui.engine.checkup import Checkup
+from bssgui.engine.checking.checkup import Checkup
 from bssgui.engine.result import Mic, Result
 from bssgui.gui.display import Display
 from bssgui.gui.lanes.grid import Bytes, Grid

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from bssgui.engine.blocks import Block
+from bssgui.engine.fitting.blocks import Block
+from bssgui.engine.fitting.sketch import Sketch
 from bssgui.engine.result import Result
-from bssgui.engine.sketch import Sketch
 from bssgui.gui.charts.glance import coarse_to_fine, glance
 from bssgui.gui.lanes.grid import Bytes, Grid
 from bssgui.gui.store import Store

@@ -10,8 +10,8 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bssgui.dsp.arrays import Real
-from bssgui.engine.cache import Cache
-from bssgui.engine.checkup import Checkup
+from bssgui.engine.checking.checkup import Checkup
+from bssgui.engine.fitting.cache import Cache
 from bssgui.engine.turns import Turn, turns
 from bssgui.gui.lanes.lane import Lane
 from bssgui.gui.lanes.layers import Archive, Layers, Request

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from bssgui.dsp.arrays import Real
 from bssgui.dsp.directions import SOUND_SPEED_M_S
-from bssgui.engine.scoring import Scorer
+from bssgui.engine.evaluation.scoring import Scorer
 from bssgui.gui.charts.beams import beams_of
 from bssgui.gui.charts.subject import Subject
 from bssgui.gui.sandbox.drawing import BEAM_AZIMUTHS_DEG, Outcome

@@ -7,7 +7,7 @@ from statistics import fmean
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from bssgui.engine.scoring import Scorer
+from bssgui.engine.evaluation.scoring import Scorer
 from bssgui.engine.settings import Settings
 from bssgui.gui.charts.subject import subject_of
 from bssgui.gui.sandbox.draft import Draft

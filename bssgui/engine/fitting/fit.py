@@ -7,13 +7,13 @@ import numpy as np
 
 from bssgui.dsp.arrays import Complex, Index, Real
 from bssgui.dsp.stft import Framing
-from bssgui.engine.blocks import Block, Span
-from bssgui.engine.cache import Cache
-from bssgui.engine.look import Look
-from bssgui.engine.packing import Shelf, canonical
+from bssgui.engine.fitting.blocks import Block, Span
+from bssgui.engine.fitting.cache import Cache
+from bssgui.engine.fitting.look import Look
+from bssgui.engine.fitting.packing import Shelf, canonical
+from bssgui.engine.fitting.sketch import LEVEL_STEP_S, Sketch, column_powers, level_edges
+from bssgui.engine.fitting.steps import Step, later_alignment
 from bssgui.engine.settings import Settings
-from bssgui.engine.sketch import LEVEL_STEP_S, Sketch, column_powers, level_edges
-from bssgui.engine.steps import Step, later_alignment
 from bssgui.methods.base import Model
 from bssgui.methods.mixture import Mixture
 from bssgui.methods.silence import Silence

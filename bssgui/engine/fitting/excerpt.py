@@ -11,7 +11,7 @@ import numpy as np
 
 from bssgui.dsp.arrays import TINY, Real, power_of, spread
 from bssgui.dsp.stft import Framing
-from bssgui.engine.blocks import Span
+from bssgui.engine.fitting.blocks import Span
 from bssgui.methods.base import Mark
 from bssgui.methods.mixture import without_dc
 

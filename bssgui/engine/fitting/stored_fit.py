@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from bssgui.audio.recording import Recording
-from bssgui.engine.blocks import Span
-from bssgui.engine.cache import Cache
-from bssgui.engine.fit import Fit
-from bssgui.engine.packing import Packer, unpack
+from bssgui.engine.fitting.blocks import Span
+from bssgui.engine.fitting.cache import Cache
+from bssgui.engine.fitting.fit import Fit
+from bssgui.engine.fitting.packing import Packer, unpack
+from bssgui.engine.fitting.steps import Step
 from bssgui.engine.settings import Settings
-from bssgui.engine.steps import Step
 
 
 def to_arrays(fit: Fit) -> Iterator[tuple[str, np.ndarray]]:

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from bssgui.audio.multitrack import Multitrack, Timing
 from bssgui.audio.recording import Recording, require_within_limits
 from bssgui.dsp.parallel import one_blas_thread
-from bssgui.engine import sync
-from bssgui.engine.survey import Health, Relations, survey
+from bssgui.engine.checking import sync
+from bssgui.engine.checking.survey import Health, Relations, survey
 from bssgui.errors import InputError
 
 SHORTEST_S = 0.5

@@ -9,7 +9,7 @@ import numpy as np
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Real
 from bssgui.dsp.scores import BssEval, disjointness, filter_measures
-from bssgui.engine.references import (
+from bssgui.engine.evaluation.references import (
     MOST_ESTIMATES,
     channels_of_references,
     common_channels,
@@ -18,8 +18,8 @@ from bssgui.engine.references import (
     read_at,
     shifts,
 )
+from bssgui.engine.evaluation.scores import Row, Scores
 from bssgui.engine.result import Result
-from bssgui.engine.scores import Row, Scores
 from bssgui.errors import InputError
 
 SHORTEST_S = 0.5

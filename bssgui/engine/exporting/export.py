@@ -13,12 +13,12 @@ import numpy as np
 from bssgui.audio.recording import Recording
 from bssgui.audio.writing import FLAC_MOST_CHANNELS, SAMPLE_BYTES, audio_files, require_space
 from bssgui.dsp.arrays import Real
-from bssgui.engine import array_files
-from bssgui.engine.export_options import FORMATS, ExportOptions
+from bssgui.engine.exporting import array_files
+from bssgui.engine.exporting.export_options import FORMATS, ExportOptions
+from bssgui.engine.exporting.staging import clear_abandoned, staged
+from bssgui.engine.exporting.turn_files import turns_text
 from bssgui.engine.result import Result
-from bssgui.engine.staging import clear_abandoned, staged
 from bssgui.engine.touches import RESIDUAL, Touches
-from bssgui.engine.turn_files import turns_text
 from bssgui.engine.turns import turns
 from bssgui.engine.validation import check_mic
 from bssgui.errors import FilesExistError, InputError, OutputError

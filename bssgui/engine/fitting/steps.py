@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bssgui.dsp.arrays import Index
-from bssgui.engine.packing import arrays_in
+from bssgui.engine.fitting.packing import arrays_in
 from bssgui.methods.base import Model, State
 
 HISTORY_BYTES = 96 << 20

@@ -9,7 +9,7 @@ import numpy as np
 from bssgui.dsp.alignment import reordered
 from bssgui.dsp.arrays import TINY, Complex, Index, Real
 from bssgui.dsp.parallel import one_blas_thread
-from bssgui.engine.steps import regrid
+from bssgui.engine.fitting.steps import regrid
 from bssgui.methods.base import Model
 from bssgui.methods.mixture import Mixture, without_dc
 from bssgui.methods.treble import Treble

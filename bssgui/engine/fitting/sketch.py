@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bssgui.dsp.arrays import TINY, Real, power_of
-from bssgui.engine.blocks import Block, Span
-from bssgui.engine.look import Look
+from bssgui.engine.fitting.blocks import Block, Span
+from bssgui.engine.fitting.look import Look
 from bssgui.methods.mixture import SPEECH_BAND_HZ
 
 LEVEL_STEP_S = 0.02

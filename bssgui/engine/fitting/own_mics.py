@@ -4,7 +4,7 @@ import numpy as np
 
 from bssgui.dsp.arrays import TINY, Index, power_of
 from bssgui.dsp.parallel import one_blas_thread
-from bssgui.engine.look import Look
+from bssgui.engine.fitting.look import Look
 
 _CLEARLY_STRONGER_DB = 6.0
 _BINS = slice(None, None, 8)  # a level needs few of them

@@ -9,7 +9,7 @@ import numpy as np
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Real
 from bssgui.dsp.stft import Framing
-from bssgui.engine.absences import StandIn
+from bssgui.engine.fitting.absences import StandIn
 
 _WHOLE_S = (16.0, 90.0)  # the least and the most that is fitted at once
 _WHOLE_SAMPLES = 18_000_000  # over all channels: this sets the memory of a fit

@@ -1,0 +1,1 @@
+"""Looking a recording over, and bringing separate recorders into step."""

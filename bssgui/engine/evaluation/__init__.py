@@ -1,0 +1,1 @@
+"""Estimates against references: reading them, lining them up, and the scores."""

@@ -1,0 +1,1 @@
+"""Writing a result: tracks, who spoke when, and arrays."""

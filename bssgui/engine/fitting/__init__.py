@@ -1,0 +1,1 @@
+"""A method's model, fitted to an excerpt and applied to the recording block by block."""
