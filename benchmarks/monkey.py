@@ -8,11 +8,8 @@ that led to it. All files are in a temporary folder, and the sound card is a sta
 """
 
 import argparse
-import ctypes
 import faulthandler
-import gc
 import os
-import platform
 import random
 import re
 import sys
@@ -47,9 +44,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from bssgui.engine.result import Result
+from benchmarks.footprint import at_work, footprint, holders
 from bssgui.gui.app import start
-from bssgui.project.project import Project
 from bssgui.project.simulated import simulate
 from tests import scenes
 from tests.soundcard import SoundCard
@@ -115,7 +111,7 @@ class Monkey:
                 deadline_s = deadline_s or time.monotonic() + HANG_S
                 at_rest = not self._blocked_on and surface is self.window and self.workspace.tasks.idle
                 if time.monotonic() > deadline_s:
-                    self.fault(f"Hang: work or a dialog was still there {HANG_S} s after the last action.")
+                    self.fault(f"Hang: {HANG_S} s after the last action, in {type(surface).__name__}:\n{at_work()}")
                     QApplication.exit(1)
                     return
                 if at_rest and self.workspace.project is None:
@@ -308,42 +304,6 @@ class Monkey:
         return self.rng.choice([keys.NoModifier] * 5 + [keys.ShiftModifier, keys.ControlModifier])
 
 
-class HeapCounts(ctypes.Structure):
-    """glibc's `struct mallinfo2`."""
-
-    _fields_ = (("_", ctypes.c_size_t * 4), ("mapped", ctypes.c_size_t), ("__", ctypes.c_size_t * 2),
-                ("in_use", ctypes.c_size_t), ("___", ctypes.c_size_t * 2))  # fmt: skip
-
-
-def allocated_mb() -> int:
-    """Of NumPy, Qt and all else; 0 without glibc. Resident size would also count what is freed and kept for reuse."""
-    if platform.libc_ver()[0] != "glibc":
-        return 0
-    count = ctypes.CDLL(None).mallinfo2
-    count.restype = HeapCounts
-    return (count().mapped + count().in_use) >> 20
-
-
-def footprint() -> dict[str, int]:
-    """What is held while nothing is open."""
-    for _ in range(3):  # what threads have posted is still in the queue, and the sound is fading out
-        time.sleep(0.1)
-        QApplication.processEvents()
-    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    for kept in ("last_exc", "last_value", "last_traceback"):  # a crash is reported once, not also as a leak
-        vars(sys).pop(kept, None)
-    gc.collect()
-    kinds = Counter(map(type, gc.get_objects()))
-    return {
-        "MB": allocated_mb(),
-        "objects": kinds.total(),
-        "projects": kinds[Project],
-        "results": kinds[Result],
-        "widgets": len(QApplication.allWidgets()),
-        "threads": threading.active_count(),
-    }
-
-
 def run(folder: Path, n_actions: int, seed: int) -> list[str]:
     """Each fault, with the actions that came before it."""
     card = SoundCard()
@@ -360,14 +320,14 @@ def run(folder: Path, n_actions: int, seed: int) -> list[str]:
             monkey.play(n_actions // ROUNDS)
             held.append(footprint())
             print(f"{monkey.done.total():5} actions, then closed:", held[-1], flush=True)
+            if held[-1]["projects"] or held[-1]["results"]:
+                monkey.fault("\n".join(["Still held after closing:", *holders()]))
         monkey.window.close()
         qInstallMessageHandler(None)
     print(dict(monkey.done.most_common()))
     # The first half is for caches to fill and for panels to be built.
     if (growth_mb := held[-1]["MB"] - max(each["MB"] for each in held[: ROUNDS // 2])) > MOST_GROWTH_MB:
         monkey.fault(f"Memory grew by {growth_mb} MB in the second half.")
-    if any(each["projects"] or each["results"] for each in held):
-        monkey.fault("A project or a result was still held after it was closed.")
     return list(monkey.faults.values())
 
 

@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _draw(*figure: Any) -> None:
-    from bssgui.gui.charts.offscreen import draw
+    from bssgui.gui.figures.offscreen import draw
 
     draw(*figure)
 

@@ -20,7 +20,7 @@ from bssgui.engine.regions import Lasso
 from bssgui.engine.touches import RESIDUAL, Move
 from bssgui.gui.display import Display
 from bssgui.gui.features import build_window
-from bssgui.gui.repair import Repair
+from bssgui.gui.tools.repair import Repair
 from bssgui.gui.window import MainWindow
 from bssgui.rooms.examples import examples
 from bssgui.rooms.render import render

@@ -11,8 +11,8 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from bssgui.gui.features import build_window
+from bssgui.gui.look.theme import colour_map
 from bssgui.gui.mishaps import Mishaps
-from bssgui.gui.theme import colour_map
 from bssgui.gui.window import MainWindow
 from bssgui.resources import RESOURCES
 

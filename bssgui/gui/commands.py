@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QToolButton
 
-from bssgui.gui.icons import set_icon
+from bssgui.gui.look.icons import set_icon
 from bssgui.gui.widgets import no_mnemonic, tooltip
 from bssgui.gui.workspace import Workspace
 

@@ -2,23 +2,15 @@
 
 from collections.abc import Callable
 
-from bssgui.gui import (
-    about,
-    appearance,
-    closer,
-    figure_dialog,
-    geometry_dialog,
-    marks,
-    remembering,
-    repair,
-    run_guard,
-    timeline,
-)
+from bssgui.gui import about, geometry_dialog, remembering, run_guard
 from bssgui.gui.compare import feature as compare
+from bssgui.gui.figures import dialog as figures
 from bssgui.gui.files import feature as files
 from bssgui.gui.lessons import menu as lessons
+from bssgui.gui.look import appearance
 from bssgui.gui.sandbox import menu as sandbox
 from bssgui.gui.sound import feature as sound
+from bssgui.gui.tools import closer, marks, repair, timeline
 from bssgui.gui.views import beams, convergence, rtf, scatter
 from bssgui.gui.window import MainWindow
 
@@ -39,7 +31,7 @@ FEATURES: tuple[Callable[[MainWindow], object], ...] = (
     sandbox.install,
     lessons.install,
     geometry_dialog.install,
-    figure_dialog.install,
+    figures.install,
     run_guard.install,
     remembering.install,
     about.install,

@@ -1,7 +1,6 @@
 """The dialog for the microphones' positions: a preset, a file or a table, with a plan to check them by."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -23,16 +22,14 @@ from bssgui.errors import InputError
 from bssgui.gui.charts.canvas import Canvas
 from bssgui.gui.charts.model import Axis, Chart, Curve, Dots, Layer, Note, Plot
 from bssgui.gui.widgets import Choice, button, describe, label, with_role
+from bssgui.gui.window import MainWindow
 from bssgui.gui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from bssgui.gui.window import MainWindow
 
 _ADVICE = "Directions count counter-clockwise from x. An empty row is a channel with no microphone."
 _SIZES = {"line": "Spacing", "circle": "Radius"}
 
 
-def install(window: "MainWindow") -> None:
+def install(window: MainWindow) -> None:
     tip = "Say where the microphones are, so that each source's direction can be shown"
 
     def ask() -> None:
@@ -42,7 +39,7 @@ def install(window: "MainWindow") -> None:
 
 
 class GeometryDialog(QDialog):
-    def __init__(self, workspace: Workspace, window: "MainWindow") -> None:
+    def __init__(self, workspace: Workspace, window: MainWindow) -> None:
         super().__init__(window)
         self.setWindowTitle("Microphone positions")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

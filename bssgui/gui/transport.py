@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QWidget
 from bssgui.engine.result import Mic
 from bssgui.engine.touches import RESIDUAL
 from bssgui.gui.commands import Commands
-from bssgui.gui.icons import set_icon
 from bssgui.gui.lanes.navigation import show_time
 from bssgui.gui.listening import MIXTURE
+from bssgui.gui.look.icons import set_icon
 from bssgui.gui.numerals import clock
 from bssgui.gui.volume import Volume
 from bssgui.gui.widgets import Choice, Line, describe, hbox, label, slider, with_role

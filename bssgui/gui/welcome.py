@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QHBoxLayout, QLabel, QPushButton, QScrollArea, QWidget
 
-from bssgui.gui.icons import icon
+from bssgui.gui.look.icons import icon
 from bssgui.gui.widgets import button, describe, hbox, label, vbox, with_role
 from bssgui.gui.workspace import Workspace
 from bssgui.rooms.examples import Example, examples

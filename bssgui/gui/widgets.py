@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bssgui.gui.icons import set_icon
+from bssgui.gui.look.icons import set_icon
 
 W = TypeVar("W", bound=QWidget)
 L = TypeVar("L", bound=QLayout)

@@ -27,10 +27,10 @@ from PySide6.QtWidgets import (
 from bssgui.engine.settings import Settings
 from bssgui.gui.commands import Commands
 from bssgui.gui.lanes.view import Lanes
+from bssgui.gui.look.style import apply_theme
 from bssgui.gui.notices import Notices
 from bssgui.gui.panels import Panels
 from bssgui.gui.run_controls import RunControls
-from bssgui.gui.style import apply_theme
 from bssgui.gui.transport import Transport
 from bssgui.gui.welcome import Welcome
 from bssgui.gui.widgets import hbox, vbox

@@ -15,9 +15,9 @@ from bssgui.engine.settings import Settings
 from bssgui.errors import BssguiError, InputError
 from bssgui.gui.display import Display
 from bssgui.gui.listening import Listener
+from bssgui.gui.look.theme import LIGHT
 from bssgui.gui.selection import Selection, Watched
 from bssgui.gui.tasks import Tasks
-from bssgui.gui.theme import LIGHT
 from bssgui.gui.worker import Runner
 from bssgui.project.project import Project
 from bssgui.project.storage import is_project

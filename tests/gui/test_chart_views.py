@@ -10,7 +10,7 @@ from bssgui.dsp.cues import DB_PER_NEPER
 from bssgui.engine.regions import Rectangle
 from bssgui.gui.charts.cloud import cloud_of
 from bssgui.gui.charts.model import Curve, Dots
-from bssgui.gui.theme import SOURCE_COLOURS
+from bssgui.gui.look.theme import SOURCE_COLOURS
 from tests.gui.test_charts import AZIMUTHS_DEG, rendering
 
 LEFT = Qt.MouseButton.LeftButton

@@ -18,11 +18,11 @@ from bssgui.engine.settings import Settings
 from bssgui.gui.charts.beams import beams_of
 from bssgui.gui.charts.catalogue import CHARTS
 from bssgui.gui.charts.model import Axis, Curve, Dots, NothingToChartError
-from bssgui.gui.charts.page import compose
 from bssgui.gui.charts.paint import ChartPainter, round_ticks
 from bssgui.gui.charts.subject import Subject
+from bssgui.gui.figures.page import compose
 from bssgui.gui.lanes.lane import KINDS
-from bssgui.gui.theme import DARK, SOURCE_COLOURS
+from bssgui.gui.look.theme import DARK, SOURCE_COLOURS
 from bssgui.methods.catalogue import METHODS
 from bssgui.project.figures import LANES, VIEWS
 from bssgui.project.project import Project

@@ -17,8 +17,8 @@ from bssgui.gui.lanes.lane import Lane
 from bssgui.gui.lanes.layers import Archive, Layers, Request
 from bssgui.gui.lanes.pictures import draw_lanes
 from bssgui.gui.listening import MIXTURE
+from bssgui.gui.look.theme import LIGHT
 from bssgui.gui.numerals import clock
-from bssgui.gui.theme import LIGHT
 from tests import scenes
 
 

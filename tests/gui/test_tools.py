@@ -8,13 +8,13 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from bssgui.gui.closer import Closer
 from bssgui.gui.lanes.lane import KINDS
 from bssgui.gui.listening import MIXTURE
-from bssgui.gui.marks import Marks
-from bssgui.gui.repair import Repair
 from bssgui.gui.selection import Points
-from bssgui.gui.timeline import Timeline
+from bssgui.gui.tools.closer import Closer
+from bssgui.gui.tools.marks import Marks
+from bssgui.gui.tools.repair import Repair
+from bssgui.gui.tools.timeline import Timeline
 from tests import scenes
 
 

@@ -25,9 +25,9 @@ from bssgui.engine.settings import Settings
 from bssgui.gui import run_guard
 from bssgui.gui.features import build_window
 from bssgui.gui.listening import MIXTURE
+from bssgui.gui.look.theme import DARK
 from bssgui.gui.mishaps import Mishaps
 from bssgui.gui.run_controls import time_left
-from bssgui.gui.theme import DARK
 from bssgui.methods.catalogue import METHODS
 from tests import scenes
 from tests.gui.dialogs import answering

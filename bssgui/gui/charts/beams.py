@@ -19,8 +19,8 @@ from bssgui.gui.charts.subject import (
     remembered,
     spread,
 )
+from bssgui.gui.look.theme import SOURCE_COLOURS, colour_map
 from bssgui.gui.numerals import signed, typeset
-from bssgui.gui.theme import SOURCE_COLOURS, colour_map
 
 _RANGE_DB = 30
 _GAIN = Axis(-_RANGE_DB, 0, "Gain (dB)", tuple((-depth, signed(-depth)) for depth in (0, 30, 10, 20)))

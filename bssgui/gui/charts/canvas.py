@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from bssgui.gui.charts.model import Chart
 from bssgui.gui.charts.paint import ChartPainter, Placed
 from bssgui.gui.keys import ARROWS, ENTERS
-from bssgui.gui.theme import LIGHT, Theme, translucent
+from bssgui.gui.look.theme import LIGHT, Theme, translucent
 from bssgui.gui.widgets import describe
 
 _DRAG_PX = 8

@@ -20,7 +20,7 @@ from bssgui.gui.charts.subject import (
     remembered,
     spread,
 )
-from bssgui.gui.theme import LIGHT, SOURCE_COLOURS, blend, rgb
+from bssgui.gui.look.theme import LIGHT, SOURCE_COLOURS, blend, rgb
 
 ILD = "ILD (dB)"
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bssgui.gui.theme import Table
+from bssgui.gui.look.theme import Table
 
 Ticks = tuple[tuple[float, str], ...]
 

@@ -10,8 +10,8 @@ from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
 
 from bssgui.dsp.arrays import Real
 from bssgui.gui.charts.model import Axis, Chart, ColourBar, Curve, Dots, Note, Picture, Plot, Ticks
+from bssgui.gui.look.theme import Theme
 from bssgui.gui.numerals import typeset
-from bssgui.gui.theme import Theme
 
 _TYPE_SCALE = 0.85
 _TICK = 3.0

@@ -16,7 +16,7 @@ from bssgui.gui.charts.subject import (
     remembered,
     spread,
 )
-from bssgui.gui.theme import SOURCE_COLOURS
+from bssgui.gui.look.theme import SOURCE_COLOURS
 
 _MOST_DOTS = 1200
 

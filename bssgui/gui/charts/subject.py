@@ -17,9 +17,9 @@ from bssgui.engine.result import Result
 from bssgui.gui.charts.glance import Glance, glance
 from bssgui.gui.charts.model import Axis, Curve, Layer, NothingToChartError
 from bssgui.gui.display import Display
+from bssgui.gui.look.theme import SOURCE_COLOURS
 from bssgui.gui.numerals import clock, typeset
 from bssgui.gui.selection import Points, Span
-from bssgui.gui.theme import SOURCE_COLOURS
 from bssgui.gui.workspace import Workspace
 
 T = TypeVar("T")

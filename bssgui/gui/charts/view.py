@@ -14,7 +14,7 @@ from bssgui.gui.charts.catalogue import CHARTS
 from bssgui.gui.charts.glance import coarse_to_fine
 from bssgui.gui.charts.model import Chart, NothingToChartError, Plot
 from bssgui.gui.charts.subject import Subject, subject_of
-from bssgui.gui.figure_dialog import FigureDialog
+from bssgui.gui.figures.dialog import FigureDialog
 from bssgui.gui.widgets import Choice, Line, Placeholder, icon_button
 from bssgui.gui.workspace import Workspace
 from bssgui.project.figures import VIEWS

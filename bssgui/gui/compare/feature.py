@@ -10,7 +10,7 @@ from bssgui.errors import BssguiError
 from bssgui.gui.compare.runs import RunsPanel
 from bssgui.gui.compare.scores import ScoresPanel
 from bssgui.gui.files.projects import home_of
-from bssgui.gui.files.waiting import wait_for
+from bssgui.gui.waiting import wait_for
 from bssgui.gui.window import MainWindow
 from bssgui.project.comparison import read_estimates, read_references
 from bssgui.project.project import Project

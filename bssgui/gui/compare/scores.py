@@ -22,8 +22,8 @@ from bssgui.gui.charts.model import Axis, Chart, Curve, Dots, Layer, Plot
 from bssgui.gui.compare.panel import Panel
 from bssgui.gui.compare.run_list import entries_of
 from bssgui.gui.files.projects import home_of
+from bssgui.gui.look.theme import SOURCE_COLOURS
 from bssgui.gui.numerals import signed
-from bssgui.gui.theme import SOURCE_COLOURS
 from bssgui.gui.widgets import Choice, button, describe, icon_button, label, tooltip
 from bssgui.gui.workspace import Workspace
 from bssgui.project.comparison import Entry, scores_of

@@ -10,7 +10,7 @@ from bssgui.gui.files.export_dialog import ExportDialog
 from bssgui.gui.files.projects import ProjectFiles
 from bssgui.gui.files.queue import QueueDialog
 from bssgui.gui.files.recovery import Recovery
-from bssgui.gui.files.waiting import ask
+from bssgui.gui.waiting import ask
 from bssgui.gui.window import MainWindow
 from bssgui.project.project import Project
 from bssgui.project.reproduce import as_command, as_python, needs_project_file

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog
 from bssgui.engine.exporting.export_options import file_stem
 from bssgui.errors import BssguiError
 from bssgui.gui.files.view_state import show_view, view_of
-from bssgui.gui.files.waiting import ask, wait_for
+from bssgui.gui.waiting import ask, wait_for
 from bssgui.gui.window import MainWindow
 from bssgui.project import SUFFIX, storage
 from bssgui.project.project import Project

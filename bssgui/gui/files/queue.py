@@ -16,7 +16,7 @@ from bssgui.engine.settings import Settings
 from bssgui.errors import BssguiError, InputError
 from bssgui.gui.files.export_form import ExportForm
 from bssgui.gui.files.projects import home_of
-from bssgui.gui.files.waiting import Cancelled, Watch
+from bssgui.gui.waiting import Cancelled, Watch
 from bssgui.gui.widgets import Choice, button, describe, label, tooltip, with_role
 from bssgui.gui.window import MainWindow, local_paths
 from bssgui.methods.catalogue import MAX_SOURCES, METHODS

@@ -9,8 +9,8 @@ from bssgui.engine.settings import Settings
 from bssgui.engine.validation import check_mic
 from bssgui.gui.display import SCALES, Display
 from bssgui.gui.lanes.lane import KINDS
+from bssgui.gui.look.theme import COLOUR_MAPS
 from bssgui.gui.selection import Span
-from bssgui.gui.theme import COLOUR_MAPS
 from bssgui.gui.window import MainWindow
 from bssgui.methods.catalogue import method_named
 

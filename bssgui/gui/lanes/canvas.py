@@ -13,9 +13,9 @@ from bssgui.gui.lanes.pointer import Drag, Pointer, outline
 from bssgui.gui.lanes.strip import TimeStrip
 from bssgui.gui.lanes.studio import Studio
 from bssgui.gui.listening import MIXTURE
+from bssgui.gui.look.theme import translucent
 from bssgui.gui.numerals import clock
 from bssgui.gui.selection import Span
-from bssgui.gui.theme import translucent
 from bssgui.gui.workspace import Workspace
 
 _GRIP_PX = 5

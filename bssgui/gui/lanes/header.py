@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QAbstractButton, QLineEdit, QSizePolicy, QToolButt
 
 from bssgui.engine.checking.checkup import Checkup
 from bssgui.engine.touches import RESIDUAL
-from bssgui.gui.icons import icon
 from bssgui.gui.lanes.lane import ALL_MASKS, EVERYDAY_KINDS, KINDS, Lane, track_colour
 from bssgui.gui.listening import MIXTURE, mixture_mics
-from bssgui.gui.theme import Theme, blend
+from bssgui.gui.look.icons import icon
+from bssgui.gui.look.theme import Theme, blend
 from bssgui.gui.widgets import Line, describe, hbox, label, tooltip, vbox, with_role
 from bssgui.gui.workspace import Workspace
 from bssgui.wording import counted

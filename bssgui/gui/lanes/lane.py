@@ -6,7 +6,7 @@ from bssgui.engine.result import Result
 from bssgui.engine.touches import RESIDUAL
 from bssgui.gui.display import Display
 from bssgui.gui.listening import MIXTURE
-from bssgui.gui.theme import Theme
+from bssgui.gui.look.theme import Theme
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from bssgui.gui.lanes.lane import Lane
 from bssgui.gui.lanes.masks import Masks
 from bssgui.gui.lanes.sonograms import DB_PER_CODE, Read, Sheet, Sonograms, powers
 from bssgui.gui.listening import MIXTURE, mixture_mics
+from bssgui.gui.look.theme import Theme
 from bssgui.gui.selection import Points, Span
 from bssgui.gui.store import Store
-from bssgui.gui.theme import Theme
 
 _SAMPLES_FROM_S = 4.0  # a waveform of less than this is drawn from the samples themselves
 _MATCHED_S = 30.0

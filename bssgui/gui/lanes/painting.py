@@ -12,9 +12,9 @@ from bssgui.gui.charts.model import Axis
 from bssgui.gui.charts.paint import round_ticks
 from bssgui.gui.display import FrequencyAxis
 from bssgui.gui.lanes.pictures import Bar, Picture, image_of, packed
+from bssgui.gui.look.theme import Theme
 from bssgui.gui.numerals import clock, hertz_label
 from bssgui.gui.selection import Span
-from bssgui.gui.theme import Theme
 
 _TIME_STEPS_S = (
     0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600,

@@ -14,9 +14,9 @@ from bssgui.gui.lanes.lane import ALL_MASKS, Lane, track_colour, track_name
 from bssgui.gui.lanes.layers import Layers
 from bssgui.gui.lanes.sonograms import DB_PER_CODE, TOP_CODE
 from bssgui.gui.listening import MIXTURE
+from bssgui.gui.look.theme import Table, colour_map, ramp, rgb
 from bssgui.gui.numerals import signed
 from bssgui.gui.selection import Points, Span
-from bssgui.gui.theme import Table, colour_map, ramp, rgb
 
 Pixels = NDArray[np.uint32]
 

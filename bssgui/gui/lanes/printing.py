@@ -12,8 +12,8 @@ from bssgui.gui.lanes.lane import ALL_MASKS, Lane, lanes_for
 from bssgui.gui.lanes.layers import Archive, Layers, Request
 from bssgui.gui.lanes.painting import Plot, paint_picture, paint_ruler, paint_scales
 from bssgui.gui.lanes.pictures import Picture, draw_lanes
+from bssgui.gui.look.theme import Theme
 from bssgui.gui.selection import Span
-from bssgui.gui.theme import Theme
 from bssgui.project.project import Project
 
 

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 from bssgui.gui.lanes.navigation import show_time, turn_wheel
 from bssgui.gui.lanes.painting import Plot, paint_picture, paint_ruler
 from bssgui.gui.lanes.studio import Studio
+from bssgui.gui.look.theme import translucent
 from bssgui.gui.selection import Span
-from bssgui.gui.theme import translucent
 from bssgui.gui.widgets import describe
 from bssgui.gui.workspace import Workspace
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from bssgui.gui.commands import Commands
 from bssgui.gui.lessons.guide import Guide
 from bssgui.gui.lessons.lesson import Step
-from bssgui.gui.theme import Theme
+from bssgui.gui.look.theme import Theme
 from bssgui.gui.widgets import Line, button, hbox, label, vbox, with_role
 from bssgui.gui.workspace import Workspace
 

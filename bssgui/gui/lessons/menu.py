@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from bssgui.gui.icons import set_icon
 from bssgui.gui.lessons.banner import Banner
 from bssgui.gui.lessons.guide import Guide
 from bssgui.gui.lessons.lesson import lessons
+from bssgui.gui.look.icons import set_icon
 from bssgui.gui.window import MainWindow
 
 

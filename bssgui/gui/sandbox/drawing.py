@@ -12,7 +12,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
 
 from bssgui.dsp.arrays import Real
-from bssgui.gui.theme import Theme, blend, translucent
+from bssgui.gui.look.theme import Theme, blend, translucent
 from bssgui.rooms.scene import Scene, Talker
 
 COMPACT_M = 0.45

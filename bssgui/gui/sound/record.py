@@ -15,8 +15,8 @@ from bssgui.audio.capture import Recorder
 from bssgui.audio.recording import MOST_CHANNELS
 from bssgui.dsp.arrays import Real
 from bssgui.errors import OutputError
+from bssgui.gui.look.theme import Theme
 from bssgui.gui.numerals import clock
-from bssgui.gui.theme import Theme
 from bssgui.gui.widgets import Choice, Line, button, describe, label, tooltip, vbox, with_role
 from bssgui.gui.workspace import Workspace
 

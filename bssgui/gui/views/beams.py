@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,15 +13,13 @@ from bssgui.gui.charts.model import Plot
 from bssgui.gui.charts.subject import Subject
 from bssgui.gui.charts.view import ChartView, Part
 from bssgui.gui.widgets import button
+from bssgui.gui.window import MainWindow
 from bssgui.gui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from bssgui.gui.window import MainWindow
 
 _BEAM = "Beam at"
 
 
-def install(window: "MainWindow") -> None:
+def install(window: MainWindow) -> None:
     window.panels.add("beams", "Beams", "Each source's direction and beampattern", "beams", BeamsView)
 
 

@@ -1,17 +1,13 @@
 """The Convergence panel: the likelihood at each iteration. A click goes to that iteration."""
 
-from typing import TYPE_CHECKING
-
 from bssgui.gui.charts.convergence import stages
 from bssgui.gui.charts.model import Plot
 from bssgui.gui.charts.view import ChartView, Part
+from bssgui.gui.window import MainWindow
 from bssgui.gui.workspace import Workspace
 
-if TYPE_CHECKING:
-    from bssgui.gui.window import MainWindow
 
-
-def install(window: "MainWindow") -> None:
+def install(window: MainWindow) -> None:
     tip = "Convergence: how well the model fits at each iteration"
     window.panels.add("convergence", "Likelihood", tip, "curve", ConvergenceView)
 

@@ -1,17 +1,13 @@
 """The RTF panel: how each source's sound changes from one microphone to another."""
 
-from typing import TYPE_CHECKING
-
 from bssgui.gui.charts.controls import PairControl
 from bssgui.gui.charts.model import Plot
 from bssgui.gui.charts.view import ChartView, Part
+from bssgui.gui.window import MainWindow
 from bssgui.gui.workspace import Workspace
 
-if TYPE_CHECKING:
-    from bssgui.gui.window import MainWindow
 
-
-def install(window: "MainWindow") -> None:
+def install(window: MainWindow) -> None:
     window.panels.add("rtf", "RTF", "Magnitude and phase of each source's relative transfer function", "rtf", RtfView)
 
 

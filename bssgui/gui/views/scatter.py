@@ -1,7 +1,5 @@
 """The ILD/IPD panel: how the two microphones differ at each point of sound. A lasso picks points out to hear."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from bssgui.dsp.arrays import TINY, Real
@@ -14,10 +12,8 @@ from bssgui.gui.charts.subject import FREQUENCY, Subject
 from bssgui.gui.charts.view import ChartView, Part
 from bssgui.gui.selection import Points
 from bssgui.gui.widgets import icon_button
+from bssgui.gui.window import MainWindow
 from bssgui.gui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from bssgui.gui.window import MainWindow
 
 Outline = list[tuple[float, float]]
 
@@ -25,7 +21,7 @@ _LASSO_GRID = 1024
 _MOST_BOOST = 10.0
 
 
-def install(window: "MainWindow") -> None:
+def install(window: MainWindow) -> None:
     tip = "Level and phase differences between two microphones, with the fitted model"
     window.panels.add("scatter", "ILD/IPD", tip, "scatter", ScatterView)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
@@ -20,16 +19,14 @@ from PySide6.QtWidgets import (
 from bssgui.engine.exporting.export import Report, check_target
 from bssgui.errors import BssguiError
 from bssgui.gui.charts.convergence import stages
-from bssgui.gui.charts.page import compose
 from bssgui.gui.charts.subject import subject_of
-from bssgui.gui.files.waiting import Cancelled, wait_for
+from bssgui.gui.figures.page import compose
 from bssgui.gui.lanes.lane import KINDS
+from bssgui.gui.waiting import Cancelled, wait_for
 from bssgui.gui.widgets import Choice, button, describe, label, with_role
+from bssgui.gui.window import MainWindow
 from bssgui.gui.workspace import Workspace
 from bssgui.project.figures import FIGURE_FORMATS, FILM, FILM_FORMATS, PAPER_PAGE, VIEWS, WIDTHS_CM
-
-if TYPE_CHECKING:
-    from bssgui.gui.window import MainWindow
 
 _BEFORE_A_RUN = ("lanes", "mixture", "scatter", "phase")
 _ABOUT = {
@@ -41,7 +38,7 @@ _ABOUT = {
 }
 
 
-def install(window: "MainWindow") -> None:
+def install(window: MainWindow) -> None:
     add, workspace = window.commands.add, window.workspace
     tip = "Save any of the views, or a page of them, as PDF, SVG or PNG"
     add("figure", "export", "Export figure…", tip, lambda: FigureDialog(workspace, window).open(), needs="recording")
@@ -117,7 +114,7 @@ class FigureDialog(QDialog):
 
         def write(report: Report) -> None:
             if film:
-                from bssgui.gui.charts.film import save_film
+                from bssgui.gui.figures.film import save_film
 
                 save_film(*contents, path, lambda fraction: report("Drawing", fraction))
             else:
@@ -176,7 +173,7 @@ class FigureDialog(QDialog):
 
         def work() -> tuple[QImage, float]:
             if film:
-                from bssgui.gui.charts.film import frame
+                from bssgui.gui.figures.film import frame
 
                 return frame(*contents), 0
             page = compose(*contents, width_cm)

@@ -7,10 +7,10 @@ from PySide6.QtGui import QGuiApplication
 
 from bssgui.engine.result import Result
 from bssgui.errors import InputError
-from bssgui.gui.charts.page import compose
 from bssgui.gui.charts.subject import Subject
 from bssgui.gui.display import SCALES, Display
-from bssgui.gui.theme import COLOUR_MAPS
+from bssgui.gui.figures.page import compose
+from bssgui.gui.look.theme import COLOUR_MAPS
 from bssgui.project.figures import FILM_FORMATS, Figure
 from bssgui.project.project import Project
 
@@ -40,7 +40,7 @@ def draw(
             f"Choose a pair from the microphones in use: {', '.join(str(c + 1) for c in subject.channels)}."
         )
     if path.suffix.lower() in FILM_FORMATS:
-        from bssgui.gui.charts.film import save_film
+        from bssgui.gui.figures.film import save_film
 
         save_film(project, subject, figure.views, figure.view_s, path, report)
     else:

@@ -3,8 +3,8 @@
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from bssgui.gui import icons
-from bssgui.gui.theme import Theme, blend
+from bssgui.gui.look import icons
+from bssgui.gui.look.theme import Theme, blend
 from bssgui.resources import RESOURCES
 
 

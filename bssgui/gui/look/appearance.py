@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QSettings, Qt
 from PySide6.QtGui import QGuiApplication
 
-from bssgui.gui.theme import DARK, LIGHT
+from bssgui.gui.look.theme import DARK, LIGHT
 from bssgui.gui.window import MainWindow
 
 _LOOKS = {"system": "As the system", "light": "Light", "dark": "Dark"}

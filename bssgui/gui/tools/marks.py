@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
-from bssgui.gui.drawer import Drawer
+from bssgui.gui.tools.drawer import Drawer
 from bssgui.gui.widgets import Line, button, describe
 from bssgui.gui.window import MainWindow
 from bssgui.methods.base import Mark

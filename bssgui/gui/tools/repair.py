@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from bssgui.engine.regions import Rectangle, Region
 from bssgui.engine.touches import RESIDUAL, Edit, Move, Swap, merge
-from bssgui.gui.drawer import Drawer
-from bssgui.gui.icons import dot
 from bssgui.gui.lanes.lane import track_colour, track_name
 from bssgui.gui.listening import MIXTURE
+from bssgui.gui.look.icons import dot
+from bssgui.gui.tools.drawer import Drawer
 from bssgui.gui.widgets import Choice, describe, no_mnemonic, slider
 from bssgui.gui.window import MainWindow
 

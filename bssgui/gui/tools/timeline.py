@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker
 
 from bssgui.engine.fitting.steps import kept_steps
-from bssgui.gui.drawer import Drawer
+from bssgui.gui.tools.drawer import Drawer
 from bssgui.gui.widgets import Line, button, describe, slider
 from bssgui.gui.window import MainWindow
 

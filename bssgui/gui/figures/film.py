@@ -13,13 +13,13 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from bssgui.audio.writing import atomic_file
 from bssgui.engine.fitting.steps import kept_steps
 from bssgui.errors import InputError, OutputError
-from bssgui.gui.charts.page import lane_pictures, made_charts, within_block
 from bssgui.gui.charts.paint import ChartPainter
 from bssgui.gui.charts.subject import Subject
+from bssgui.gui.figures.page import lane_pictures, made_charts, within_block
 from bssgui.gui.lanes.layers import Archive
 from bssgui.gui.lanes.printing import paint_lanes
+from bssgui.gui.look.theme import LIGHT
 from bssgui.gui.selection import Span
-from bssgui.gui.theme import LIGHT
 from bssgui.project.figures import FILM_FORMATS, suffix_of
 from bssgui.project.project import Project
 

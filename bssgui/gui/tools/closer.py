@@ -7,10 +7,10 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox
 
 from bssgui.gui.display import SCALES
-from bssgui.gui.drawer import Drawer
 from bssgui.gui.lanes.lane import KINDS
+from bssgui.gui.look.theme import COLOUR_MAPS
 from bssgui.gui.numerals import hertz_label
-from bssgui.gui.theme import COLOUR_MAPS
+from bssgui.gui.tools.drawer import Drawer
 from bssgui.gui.widgets import Choice, describe
 from bssgui.gui.window import MainWindow
 

@@ -21,8 +21,8 @@ from bssgui.gui.lanes.layers import Archive
 from bssgui.gui.lanes.pictures import Picture
 from bssgui.gui.lanes.printing import finished_pictures, paint_lanes
 from bssgui.gui.listening import MIXTURE
+from bssgui.gui.look.theme import PRINT, Theme
 from bssgui.gui.selection import Span
-from bssgui.gui.theme import PRINT, Theme
 from bssgui.project.figures import FIGURE_FORMATS, LANES, VIEWS, suffix_of
 from bssgui.project.project import Project
 

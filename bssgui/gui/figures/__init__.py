@@ -1,0 +1,1 @@
+"""The views as files: figures for print, and animations."""

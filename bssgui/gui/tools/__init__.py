@@ -1,0 +1,1 @@
+"""The strips of tools that open across the window."""
