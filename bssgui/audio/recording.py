@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bssgui.arguments import is_whole, refusal
 from bssgui.dsp.arrays import Flags, Real
 from bssgui.errors import InputError
 
@@ -43,13 +44,20 @@ class Recording(ABC):
         return samples
 
     def read_as_stored(self, start: int = 0, stop: int | None = None) -> Real:
-        stop = self.n_samples if stop is None else stop
+        start, stop = self.sample_range(start, stop)
         samples = np.zeros((self.n_channels, stop - start), np.float32)
         first, last = max(start, 0), min(stop, self.n_samples)
         if first < last:
             with np.errstate(over="ignore", invalid="ignore"):
                 samples[:, first - start : last - start] = self._read(first, last)
         return samples
+
+    def sample_range(self, start: int, stop: int | None) -> tuple[int, int]:
+        """With the end for None. One that runs backwards is empty."""
+        stop = self.n_samples if stop is None else stop
+        if not (is_whole(start) and is_whole(stop)):
+            raise refusal((start, stop), "start and stop count samples, so they must be whole numbers")
+        return int(start), int(max(start, stop))
 
     def channel(self, number: int, start: int, stop: int) -> Real:
         """One channel of `read`, without holding the others for more than a few seconds at a time."""

@@ -86,8 +86,9 @@ def recipe(arguments: Namespace) -> "Recipe":
     marks = tuple(Mark(*mark) for mark in arguments.mark)
     try:
         edits = tuple(edit_from_json(json.loads(text)) for text in arguments.edit)
-    except (LookupError, TypeError, ValueError) as error:
-        raise InputError(f"An --edit cannot be read ({error}); copy it from the window again.") from error
+    except (TypeError, ValueError, OverflowError, RecursionError) as error:
+        cause = str(error).removesuffix(".")
+        raise InputError(f"An --edit cannot be read ({cause}); copy it from the window again.") from error
     touches = Touches(strength=arguments.strength, edits=edits)
     for source, name in enumerate(arguments.name):
         touches = touches.named(source, name)

@@ -2,14 +2,15 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import astuple
 from numbers import Real as Number
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bssgui.arguments import as_items, as_numbers, as_paths, is_path, refusal, require_kind
 from bssgui.audio.reading import open_recording
 from bssgui.audio.recording import ArrayRecording, Recording, is_damaged
 from bssgui.dsp.arrays import Real
@@ -17,6 +18,7 @@ from bssgui.engine.checking.checkup import check
 from bssgui.engine.result import Result
 from bssgui.engine.run import Progress, Run
 from bssgui.engine.settings import Settings
+from bssgui.engine.validation import check_settings
 from bssgui.errors import InputError
 from bssgui.methods.base import Mark
 from bssgui.methods.catalogue import DEFAULT_METHOD
@@ -31,7 +33,7 @@ Input = PathLike | Sequence[PathLike] | Recording | ArrayLike
 
 def load(paths: PathLike | Sequence[PathLike]) -> Recording:
     """Open an audio or video file, or a list with a file per microphone, without reading it all."""
-    return open_recording([Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths])
+    return open_recording(as_paths(paths, "Give the path of a recording, or a list with a path for each microphone"))
 
 
 def separate(
@@ -60,17 +62,16 @@ def separate(
 
     What the check-up leaves out or corrects is told as a warning.
     """
-    opened = _recording(recording, sample_rate)
-    settings = Settings(
-        method,
-        n_sources,
-        None if channels is None else tuple(channels),
-        span_s,
-        tuple(mark if isinstance(mark, Mark) else Mark(*mark) for mark in marks),
-        seed,
-        options,
-    )
-    checkup = check(opened)
+    if channels is not None:
+        channels = as_items(channels, "channels must be a list of microphones, such as [0, 1]")
+    if span_s is not None:
+        start_s, stop_s = as_numbers(span_s, 2, "span_s must be (start, stop) in seconds, with math.inf for the end")
+        span_s = start_s, stop_s
+    if progress is not None:
+        require_kind(progress, Callable, "progress must be a function")
+    settings = Settings(method, n_sources, channels, span_s, _marks(marks), seed, options)
+    check_settings(settings)
+    checkup = check(_recording(recording, sample_rate))
     run = Run(checkup, settings, None if references is None else _references(references, checkup.recording))
     for finding in checkup.findings:
         if finding.severity == "warning":
@@ -99,45 +100,68 @@ def score(
     if not isinstance(estimates, Result):
         truths = _tracks(references, "reference", sample_rate)
         return score_recordings(truths, _tracks(estimates, "estimate", sample_rate), mic)
-    truths = _tracks(references, "reference", sample_rate or estimates.sample_rate)
+    truths = _tracks(references, "reference", estimates.sample_rate if sample_rate is None else sample_rate)
     images, notes = load_references(truths, estimates.recording)
     return Scorer(images, estimates.sample_rate, [truth.name for truth in truths], notes).of_result(estimates, mic)
 
 
-def _tracks(given: Iterable[Input], kind: str, sample_rate: int | None) -> list[Recording]:
-    if isinstance(given, str | os.PathLike | Recording):
-        raise InputError(f"Give a list with one {kind} for each talker.")
-    return [_track(item, sample_rate, f"{kind} {number}") for number, item in enumerate(given, 1)]
+def _marks(given: Any) -> tuple[Mark, ...]:
+    wanted = "Each mark in the list is the number of its source, a start and a stop, such as [(0, 1.5, 4.0)]"
+    marks = []
+    for mark in as_items(given, wanted):
+        values = astuple(mark) if isinstance(mark, Mark) else as_items(mark, wanted)
+        marks.append(Mark(*values[:1], *as_numbers(values, 3, wanted)[1:]))
+    return tuple(marks)
+
+
+def _tracks(given: Any, kind: str, sample_rate: int | None) -> list[Recording]:
+    items = as_items(given, f"Give a list with one {kind} for each talker")
+    if getattr(given, "ndim", 0) == 2 and len(given) > given.shape[1]:
+        raise InputError(f"The {kind}s have shape {given.shape}, but must be (talker, sample); transpose them.")
+    return [_track(item, sample_rate, f"{kind} {number}") for number, item in enumerate(items, 1)]
 
 
 def _track(given: Any, sample_rate: int | None, name: str) -> Recording:
     """A file at its own rate, or samples at `sample_rate`."""
-    if isinstance(given, str | os.PathLike | Recording):
+    if is_path(given) or isinstance(given, Recording):
         return _recording(given, None)
     track = _recording(given, sample_rate)
     track.name = name
     return track
 
 
-def _recording(given: Any, sample_rate: int | None) -> Recording:
-    is_paths = isinstance(given, list | tuple) and all(isinstance(item, str | os.PathLike) for item in given)
-    if is_paths or isinstance(given, str | os.PathLike):
+def _recording(given: Any, sample_rate: Any) -> Recording:
+    if sample_rate is not None and not (
+        isinstance(sample_rate, Number) and 0 < sample_rate < 1e9 and not sample_rate % 1
+    ):
+        raise refusal(sample_rate, "The sample rate comes after the samples, and is a whole number of hertz")
+    if isinstance(given, Iterator):
+        given = list(given)
+    if is_path(given) or (isinstance(given, list | tuple) and any(map(is_path, given[:1]))):
         given = load(given)
     if isinstance(given, Recording):
         if sample_rate not in (None, given.sample_rate):
             raise InputError(f"{given.name} is at {given.sample_rate} Hz, not {sample_rate} Hz.")
         return given
-    if not isinstance(sample_rate, Number) or not 0 < sample_rate < 1e9 or sample_rate % 1:
+    samples = _samples(given)
+    if sample_rate is None:
         raise InputError("Give the sample rate with the samples, as a whole number of hertz.")
-    return ArrayRecording(_samples(given), int(sample_rate))
+    return ArrayRecording(samples, int(sample_rate))
 
 
 def _samples(given: ArrayLike) -> Real:
     """A copy as (channel, sample): the result reads it later, when the caller may have reused the array."""
-    samples = np.asarray(given)
+    wanted = "Sound must be a path, or real numbers in an array of shape (sample, channel)"
+    try:
+        samples = np.asarray(given)
+    except (TypeError, ValueError):
+        raise InputError(f"{wanted}; this has parts of different lengths or kinds.") from None
     if samples.dtype.kind not in "fi" or samples.ndim not in (1, 2):
-        raise InputError("The samples must be real numbers in an array of shape (sample, channel).")
-    if samples.ndim == 2 and 0 < len(samples) < samples.shape[1]:
+        is_array = samples.dtype.kind in "cub" and samples.ndim
+        raise InputError(f"{wanted}, not {samples.dtype} values.") if is_array else refusal(given, wanted)
+    if not samples.size:
+        raise InputError("There are no samples: the array is empty.")
+    if samples.ndim == 2 and len(samples) < samples.shape[1]:
         raise InputError(f"The samples have shape {samples.shape}, but must be (sample, channel); transpose them.")
     if is_damaged(samples):
         raise InputError("The samples hold NaN, infinite or impossibly large values; replace them, with zeros perhaps.")

@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import inf
+from math import inf, isnan
+from numbers import Real as Number
+from typing import Any
 
 import numpy as np
 
+from bssgui.arguments import as_items, as_numbers, refusal
 from bssgui.dsp.arrays import Flags, Index, Real
 
+_FARTHEST = 1e7  # in seconds or hertz
 _DABS_PER_RADIUS = 4
 _MOST_DABS_PER_SEGMENT = 512
 
@@ -20,6 +24,11 @@ class Rectangle:
     stop_s: float = inf
     low_hz: float = -inf
     high_hz: float = inf
+
+    def __post_init__(self) -> None:
+        wanted = "A rectangle's sides are seconds and hertz, or are left out"
+        if any(map(isnan, sides := as_numbers(tuple(vars(self).values()), 4, wanted))):
+            raise refusal(sides, wanted)
 
     @property
     def span_s(self) -> tuple[float, float]:
@@ -37,6 +46,9 @@ class Lasso:
 
     points: tuple[tuple[float, float], ...]
     """(seconds, hertz) of each corner."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "points", _points(self.points, 2, "A lasso takes a list of (seconds, hertz)"))
 
     @cached_property
     def _corners(self) -> Real:
@@ -62,6 +74,13 @@ class Brush:
     points: tuple[tuple[float, float, float], ...]
     """(seconds, hertz, radius in hertz) along the stroke. The radius varies where the screen's axis is not linear."""
     radius_s: float
+
+    def __post_init__(self) -> None:
+        points = _points(self.points, 3, "A brush takes a list of (seconds, hertz, radius in hertz)")
+        object.__setattr__(self, "points", points)
+        for radius in (self.radius_s, min(point[2] for point in points)):
+            if not (isinstance(radius, Number) and 1 / _FARTHEST <= radius <= _FARTHEST):
+                raise refusal(radius, "A brush's radii must be above 0")
 
     @cached_property
     def _dabs(self) -> Real:
@@ -89,6 +108,17 @@ class Brush:
 Region = Rectangle | Lasso | Brush
 
 EVERYWHERE = Rectangle()
+
+
+def _points(given: Any, size: int, wanted: str) -> tuple[tuple[float, ...], ...]:
+    rows = as_items(given, wanted)
+    try:
+        points = np.array(rows)
+    except ValueError:
+        raise refusal(given, wanted) from None
+    if points.shape[1:] != (size,) or points.dtype.kind not in "fiu" or not (np.abs(points) <= _FARTHEST).all():
+        raise refusal(given, wanted)
+    return tuple(map(tuple, points.astype(float).tolist()))
 
 
 def _frames_within(times_s: Real, starts_s: Real, stops_s: Real) -> tuple[Index, Index]:

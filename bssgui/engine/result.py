@@ -3,12 +3,12 @@
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bssgui.arguments import as_items, as_numbers, is_whole, refusal, require_kind
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Complex, Real
 from bssgui.engine.checking.checkup import Checkup
@@ -86,18 +86,18 @@ class Result:
 
     def audio(self, mic: Mic = "own", start: int = 0, stop: int | None = None) -> Real:
         """(source, sample) at a microphone, or each source at its own. Silent outside the separated time range."""
-        if mic == "own" or self.touches.changes_sound:
+        if _is_own(mic) or self.touches.changes_sound:
             return self.tracks(mic, start, stop)[:-1]
-        return self.fit.sound(check_mic(mic, self.recording), *self._range(start, stop), self._moment)
+        return self.fit.sound(check_mic(mic, self.recording), *self.recording.sample_range(start, stop), self._moment)
 
     def residual(self, mic: Mic = "own", start: int = 0, stop: int | None = None) -> Real:
         """(sample,): that channel less the sources. For "own", the channel is the first that was used."""
-        return self._tracks_at(self.channels[0] if mic == "own" else mic, *self._range(start, stop))[-1]
+        return self._tracks_at(self.channels[0] if _is_own(mic) else mic, *self.recording.sample_range(start, stop))[-1]
 
     def tracks(self, mic: Mic = "own", start: int = 0, stop: int | None = None) -> Real:
         """(source + 1, sample): `audio`, then `residual`. Playback and export both come from here."""
-        start, stop = self._range(start, stop)
-        if mic != "own":
+        start, stop = self.recording.sample_range(start, stop)
+        if not _is_own(mic):
             return self._tracks_at(mic, start, stop)
         mics = np.array([*self.own_mics, self.channels[0]])
         tracks = np.empty((len(mics), stop - start), np.float32)
@@ -146,13 +146,12 @@ class Result:
         """Each source's direction, counter-clockwise from +x, given every microphone's position (mic, 3)."""
         from bssgui.dsp.directions import azimuths_deg
 
-        positions = np.asarray(mics_m, float)
-        if positions.shape != (self.recording.n_channels, 3) or not np.isfinite(positions).all():
-            raise InputError(
-                f"Give x, y and z in metres for each of the {self.recording.n_channels} microphones: "
-                f"an array of shape ({self.recording.n_channels}, 3), not {positions.shape}."
-            )
-        return azimuths_deg(self.rtfs, self.hertz, Geometry.of(positions).positions_m(self.channels))
+        n_channels = self.recording.n_channels
+        wanted = f"Give x, y and z in metres for each of the {n_channels} microphones, in the shape ({n_channels}, 3)"
+        rows = [as_numbers(row, 3, wanted) for row in as_items(mics_m, wanted)]
+        if len(rows) != n_channels:
+            raise refusal(mics_m, wanted)
+        return azimuths_deg(self.rtfs, self.hertz, Geometry.of(rows).positions_m(self.channels))
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -168,12 +167,15 @@ class Result:
 
     def at(self, index: int, aligned: bool = True) -> "Result":
         """The result at `steps[index]`, or the nearest step whose model was kept, in the final order of sources."""
+        if not is_whole(index):
+            raise refusal(index, "An iteration is chosen by its index in `steps`")
         if not -len(self.steps) <= index < len(self.steps):
             raise InputError(f"There is no such iteration: the run has {len(self.steps)}.")
         nearest = min(kept_steps(self.steps), key=lambda kept: abs(kept - index % len(self.steps)))
         return replace(self, chosen=Moment(nearest, aligned))
 
     def touched(self, touches: Touches) -> "Result":
+        require_kind(touches, Touches, "Give names, strength and edits in a Touches")
         Touches(edits=touches.edits).check(self.n_sources)
         return replace(self, touches=touches)
 
@@ -212,14 +214,6 @@ class Result:
     def _moment(self) -> Moment:
         return self.chosen or self.fit.final
 
-    def _range(self, start: int, stop: int | None) -> tuple[int, int]:
-        stop = self.recording.n_samples if stop is None else stop
-        if not (isinstance(start, Integral) and isinstance(stop, Integral)):
-            raise InputError(
-                f"start and stop count samples, so they must be whole numbers, not {start!r} and {stop!r}."
-            )
-        return int(start), max(int(start), int(stop))
-
     def _tracks_at(self, mic: Any, start: int, stop: int) -> Real:
         mic = check_mic(mic, self.recording)
         margin = self.touches.margin(self.sample_rate) if self.touches.changes_sound else 0
@@ -233,3 +227,11 @@ class Result:
         for block in self.fit.span.blocks:
             look = self.fit.look(block, self._moment)
             yield look, self.fit.span.own_frames(block, look.framing)
+
+
+def require_result(given: object) -> None:
+    require_kind(given, Result, "Give the result of bssgui.separate, or a project's `result`")
+
+
+def _is_own(mic: object) -> bool:
+    return isinstance(mic, str) and mic == "own"

@@ -5,11 +5,13 @@ All of it moves sound from one track to another, so it works with every method a
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from numbers import Real as Number
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bssgui.arguments import as_items, is_whole, refusal, require_kind
 from bssgui.dsp.arrays import TINY, Complex, Flags, Real
 from bssgui.dsp.parallel import slices
 from bssgui.dsp.stft import Framing
@@ -31,6 +33,9 @@ class Move:
     source: int | None
     target: int
 
+    def __post_init__(self) -> None:
+        _check_edit(self.region, self.target, self.target if self.source is None else self.source)
+
     def act(self, tracks: NDArray[Any], where: Flags | bool) -> None:
         """Change (track, ...) in place at the points `where`."""
         for giver in range(len(tracks)) if self.source is None else [self.source]:
@@ -47,6 +52,9 @@ class Swap:
     source: int
     target: int
 
+    def __post_init__(self) -> None:
+        _check_edit(self.region, self.source, self.target)
+
     def act(self, tracks: NDArray[Any], where: Flags | bool) -> None:
         held = tracks[self.source].copy()
         np.copyto(tracks[self.source], tracks[self.target], where=where)
@@ -54,6 +62,13 @@ class Swap:
 
 
 Edit = Move | Swap
+
+
+def _check_edit(region: Region, *tracks: int) -> None:
+    require_kind(region, Region, "An edit begins with a Rectangle, a Lasso or a Brush")
+    for track in tracks:
+        if not is_whole(track) or track < RESIDUAL:
+            raise refusal(track, f"An edit's tracks are sources counted from 0, or {RESIDUAL} for the residual")
 
 
 def merge(source: int, target: int) -> Move:
@@ -73,8 +88,10 @@ class Touches:
     """In the order in which they were made."""
 
     def __post_init__(self) -> None:
-        if not -1 <= self.strength <= 1:
-            raise InputError(f"The strength must be from -1 to 1, not {self.strength:g}.")
+        if not (isinstance(self.strength, Number) and -1 <= self.strength <= 1):
+            raise refusal(self.strength, "The strength must be from -1 to 1")
+        object.__setattr__(self, "names", as_items(self.names, 'The names must be a list, such as ["Ann"]', str))
+        object.__setattr__(self, "edits", as_items(self.edits, "The edits must be a list of Move and Swap", Edit))
 
     def given_name(self, source: int) -> str:
         """What the user has called the source, or nothing."""
@@ -82,7 +99,7 @@ class Touches:
 
     def name(self, source: int) -> str:
         """What to call a source, or `RESIDUAL`, on screen."""
-        return "Residual" if source == RESIDUAL else self.given_name(source) or f"Source {source + 1}"
+        return "Residual" if source == RESIDUAL else self.given_name(source).strip() or f"Source {source + 1}"
 
     def named(self, source: int, name: str) -> Self:
         names = [self.given_name(other) for other in range(max(len(self.names), source + 1))]

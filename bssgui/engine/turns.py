@@ -10,7 +10,7 @@ from bssgui.dsp.parallel import slices
 from bssgui.engine.fitting.fit import Fit
 from bssgui.engine.fitting.sketch import LEVEL_STEP_S, column_powers, level_edges
 from bssgui.engine.regions import Rectangle
-from bssgui.engine.result import Result
+from bssgui.engine.result import Result, require_result
 from bssgui.engine.touches import RESIDUAL, Edit, Swap, Touches
 
 _SMOOTHING_S = 0.06
@@ -37,6 +37,7 @@ def turns(result: Result, *, wait: bool = True) -> list[Turn]:
 
     Without `wait`, the parts of a long recording that are not yet separated have none.
     """
+    require_result(result)
     return find_turns(edited_levels(result, wait), result.recording.duration_s)
 
 

@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import replace
-from numbers import Integral
+from typing import Any
 
+from bssgui.arguments import is_whole, refusal
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Real
 from bssgui.engine.checking.checkup import Checkup, too_short
@@ -13,21 +14,37 @@ from bssgui.errors import InputError
 from bssgui.methods.base import Mark
 from bssgui.methods.catalogue import MAX_SOURCES, Method, method_named
 
+_TOO_FEW_CHANNELS = "Separation needs at least two microphones; choose more channels."
+
+
+def check_settings(settings: Settings) -> None:
+    """Refuse what is wrong for any recording, so that none need be opened to learn it."""
+    method = method_named(settings.method)
+    method.options.from_values(settings.options)
+    if not is_whole(settings.seed) or settings.seed < 0:
+        raise refusal(settings.seed, "The seed must be a whole number from 0 up")
+    _check_count(method, settings.n_sources, MAX_SOURCES)
+    if settings.channels is not None and len(settings.channels) < 2:
+        raise InputError(_TOO_FEW_CHANNELS)
+    if settings.span_s is not None:
+        _check_range(*settings.span_s)
+    for mark in settings.marks:
+        _check_mark(mark, settings.n_sources or MAX_SOURCES, math.inf)
+
 
 def validated(checkup: Checkup, settings: Settings, references: Real | None) -> tuple[Settings, Span]:
     """The settings in plain Python types, and the part of the recording that they choose."""
     if checkup.refusal:
         raise InputError(checkup.refusal)
+    check_settings(settings)
     method = method_named(settings.method)
     options = method.options.from_values(settings.options)
     span = Span(checkup.recording, _channels(checkup, settings, method), *_range(checkup.recording, settings))
-    if not isinstance(settings.seed, Integral) or settings.seed < 0:
-        raise InputError(f"The seed must be a whole number from 0 up, not {settings.seed!r}.")
     if method.needs_references:
         _check_references(method, references, span, settings)
     _check_count(method, settings.n_sources, len(span.channels))
     for mark in settings.marks:
-        _check_mark(mark, settings.n_sources or method.source_range(len(span.channels))[-1], span)
+        _check_mark(mark, settings.n_sources or method.source_range(len(span.channels))[-1], span.recording.duration_s)
     asked_s = settings.span_s
     return replace(
         settings,
@@ -41,10 +58,11 @@ def validated(checkup: Checkup, settings: Settings, references: Real | None) -> 
     ), span
 
 
-def check_mic(mic: object, recording: Recording) -> int:
-    if not isinstance(mic, Integral) or not 0 <= int(mic) < recording.n_channels:
-        which = f"microphone {int(mic) + 1} (index {mic})" if isinstance(mic, Integral) else f"microphone {mic!r}"
-        raise InputError(f"There is no {which}: the recording has {recording.n_channels}.")
+def check_mic(mic: Any, recording: Recording) -> int:
+    if not is_whole(mic):
+        raise refusal(mic, "A microphone must be a number, counted from 0")
+    if not 0 <= mic < recording.n_channels:
+        raise InputError(f"There is no microphone {mic + 1} (index {mic}): the recording has {recording.n_channels}.")
     return int(mic)
 
 
@@ -52,40 +70,44 @@ def _channels(checkup: Checkup, settings: Settings, method: Method) -> tuple[int
     chosen = checkup.channels if settings.channels is None else settings.channels
     channels = tuple(dict.fromkeys(check_mic(channel, checkup.recording) for channel in chosen))
     if len(channels) < 2:
-        raise InputError("Separation needs at least two microphones; choose more channels.")
+        raise InputError(_TOO_FEW_CHANNELS)
     return channels[:2] if method.pair_only else channels
 
 
 def _range(recording: Recording, settings: Settings) -> tuple[int, int]:
     start_s, stop_s = settings.span_s or (0, recording.duration_s)
+    if start_s >= recording.duration_s:
+        raise InputError(f"The time range must start within the recording's {recording.duration_s:.1f} s.")
     stop_s = min(stop_s, recording.duration_s)
+    _check_range(start_s, stop_s)
+    return round(start_s * recording.sample_rate), round(stop_s * recording.sample_rate)
+
+
+def _check_range(start_s: float, stop_s: float) -> None:
     if not 0 <= start_s < stop_s:
-        raise InputError(
-            f"The time range must run forwards and start within the recording's {recording.duration_s:.1f} s."
-        )
+        raise InputError(f"The time range must run forwards from 0 s or later, not from {start_s:g} to {stop_s:g} s.")
     if reason := too_short(stop_s - start_s):
         raise InputError(reason)
-    return round(start_s * recording.sample_rate), round(stop_s * recording.sample_rate)
 
 
 def _check_count(method: Method, count: int | None, n_mics: int) -> None:
     allowed = method.source_range(n_mics)
-    if count is None or (isinstance(count, Integral) and count in allowed):
+    if count is None or (is_whole(count) and count in allowed):
         return
-    if method.needs_mic_per_source and isinstance(count, Integral) and n_mics < count <= MAX_SOURCES:
+    if method.needs_mic_per_source and is_whole(count) and n_mics < count <= MAX_SOURCES:
         raise InputError(
             f"{method.name} needs a microphone per source, so it cannot find {count} sources with {n_mics} "
             "microphones; use the method auto."
         )
-    raise InputError(f"{method.name} separates {allowed[0]} to {allowed[-1]} sources here, not {count!r}.")
+    raise refusal(count, f"{method.name} separates {allowed[0]} to {allowed[-1]} sources")
 
 
-def _check_mark(mark: Mark, n_sources: int, span: Span) -> None:
-    if not isinstance(mark.source, Integral):
-        raise InputError(f"A mark begins with the number of its source, not {mark.source!r}.")
+def _check_mark(mark: Mark, n_sources: int, duration_s: float) -> None:
+    if not is_whole(mark.source):
+        raise refusal(mark.source, "A mark begins with the number of its source")
     if not 0 <= mark.source < n_sources:
         raise InputError(f"A mark names source {mark.source + 1}, but there are at most {n_sources} sources.")
-    if not (math.isfinite(mark.stop_s) and 0 <= mark.start_s < min(mark.stop_s, span.recording.duration_s)):
+    if not (math.isfinite(mark.stop_s) and 0 <= mark.start_s < min(mark.stop_s, duration_s)):
         raise InputError(
             f"A mark from {mark.start_s:g} s to {mark.stop_s:g} s must run forwards and start within the recording."
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from bssgui.arguments import shown
 from bssgui.errors import InputError
 from bssgui.methods.options import Options, option
 
@@ -164,6 +165,6 @@ METHODS: dict[str, Method] = {
 
 
 def method_named(name: str) -> Method:
-    if name.lower() not in METHODS:
-        raise InputError(f"There is no method called {name!r}; choose from {', '.join(METHODS)}.")
+    if not isinstance(name, str) or name.lower() not in METHODS:
+        raise InputError(f"There is no method called {shown(name)}; choose from {', '.join(METHODS)}.")
     return METHODS[name.lower()]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Self
 
+from bssgui.arguments import refusal
 from bssgui.errors import InputError
 
 Value = bool | int | float | str
@@ -27,11 +28,11 @@ class Option:
     def checked(self, name: str, value: Any) -> Value:
         """`value` as the option's own type, or an error that says what is allowed."""
         if isinstance(self.default, bool):
-            if value in (True, False):
+            if not getattr(value, "ndim", 0) and value in (True, False):
                 return bool(value)
             allowed = "true or false"
         elif isinstance(self.default, str):
-            if value in self.choices:
+            if isinstance(value, str) and value in self.choices:
                 return str(value)
             allowed = "one of " + ", ".join(self.choices)
         else:
@@ -39,7 +40,7 @@ class Option:
             if isinstance(value, Integral if whole else Real) and self.low <= float(value) <= self.high:
                 return int(float(value)) if whole else float(value)
             allowed = f"a {'whole ' if whole else ''}number from {self.low:g} to {self.high:g}"
-        raise InputError(f"The option {name} must be {allowed}, not {value!r}.")
+        raise refusal(value, f"The option {name} must be {allowed}")
 
 
 def option(

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from bssgui import __version__
+from bssgui.arguments import as_path, as_paths
 from bssgui.audio.reading import open_recording
 from bssgui.audio.recording import ArrayRecording, Recording
 from bssgui.dsp.arrays import Real
@@ -75,7 +76,8 @@ def load(path: Path, search: Search | None = None) -> Project:
 
 def open_project(path: str | os.PathLike[str], audio: str | os.PathLike[str] | None = None) -> Project:
     """Open a saved project. `audio` is the recording's file or folder, if it has moved."""
-    return load(Path(path), Search([Path(audio)] if audio else []))
+    places = [] if audio is None else as_paths(audio, "audio must be the path of the recording or of its folder")
+    return load(as_path(path, "Give the path of a project"), Search(places))
 
 
 @contextmanager

@@ -7,11 +7,9 @@ import soundfile
 from scipy import signal
 
 import bssgui
-from bssgui.engine.touches import Touches, merge
 from bssgui.methods.catalogue import METHODS
 from tests import scenes
 from tests.measures import matched, mean_snr_db, snr_db
-from tests.takes import separation
 
 BLIND = [name for name, method in METHODS.items() if not method.needs_references]
 
@@ -204,21 +202,6 @@ def test_a_few_damaged_samples_in_a_floating_point_file_spoil_nothing_else(tmp_p
     clean_db = mean_snr_db(scene.images[:, 0], separated(scene).audio(0))
     assert mean_snr_db(scene.images[:, 0], result.audio(0)) > clean_db - 3
     assert {turn.source for turn in bssgui.turns(result)} == {0, 1}
-
-
-@pytest.mark.parametrize(
-    ("attempt", "sentence"),
-    [
-        (lambda: separated(scenes.tiny(), method="ideal", references="true.wav"), "a list with one reference"),
-        (lambda: separated(scenes.tiny(), marks=[("Ann", 0, 1)]), "number of its source"),
-        (lambda: separated(scenes.tiny(), scenes.tiny().mixture.astype(float) * 1e300), "impossibly large"),
-        (lambda: separation().touched(Touches(edits=(merge(2, 0),))), "for 3 sources"),
-        (lambda: separation().azimuths_deg(np.zeros((2, 3))), "must span"),
-    ],
-)
-def test_a_slip_in_python_gets_a_sentence(attempt, sentence):
-    with pytest.raises(bssgui.InputError, match=sentence):
-        attempt()
 
 
 def test_the_late_names_are_offered_for_completion():

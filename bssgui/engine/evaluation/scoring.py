@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 
+from bssgui.arguments import is_whole, refusal
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Real
 from bssgui.dsp.scores import BssEval, disjointness, filter_measures
@@ -227,7 +227,8 @@ def _paired(tables: dict[str, Real]) -> dict[int, int]:
     return {int(reference): int(estimate) for reference, estimate in pairs if known[reference, estimate]}
 
 
-def _check_mic(mic: object, n_channels: int) -> None:
-    if mic is not None and not (isinstance(mic, Integral) and 0 <= int(mic) < n_channels):
-        which = f"{int(mic) + 1} (index {mic})" if isinstance(mic, Integral) else repr(mic)
-        raise InputError(f"There is no channel {which} to score: the files have {n_channels}.")
+def _check_mic(mic: int | None, n_channels: int) -> None:
+    if mic is not None and not is_whole(mic):
+        raise refusal(mic, "The microphone to score must be a number, or be left out")
+    if mic is not None and not 0 <= mic < n_channels:
+        raise InputError(f"There is no channel {mic + 1} (index {mic}) to score: the files have {n_channels}.")

@@ -3,13 +3,14 @@
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bssgui.arguments import as_path, require_kind
 from bssgui.audio.recording import Recording
 from bssgui.audio.writing import FLAC_MOST_CHANNELS, SAMPLE_BYTES, audio_files, require_space
 from bssgui.dsp.arrays import Real
@@ -17,7 +18,7 @@ from bssgui.engine.exporting import array_files
 from bssgui.engine.exporting.export_options import FORMATS, ExportOptions
 from bssgui.engine.exporting.staging import clear_abandoned, staged
 from bssgui.engine.exporting.turn_files import turns_text
-from bssgui.engine.result import Result
+from bssgui.engine.result import Result, require_result
 from bssgui.engine.touches import RESIDUAL, Touches
 from bssgui.engine.turns import turns
 from bssgui.engine.validation import check_mic
@@ -184,7 +185,13 @@ def export(result: Result, folder: str | os.PathLike[str], *, stem: str = "", **
 
     `options` are the fields of `ExportOptions`: mic, format, turns, arrays and overwrite.
     """
-    exported = Export(result.recording, Path(folder), ExportOptions(**options), stem).write(result)
+    require_result(result)
+    require_kind(stem, str | None, "The stem of the files' names must be text")
+    known = [item.name for item in fields(ExportOptions)]
+    for name in options.keys() - known:
+        raise InputError(f"export has no option {name}; its options are stem, {', '.join(known)}.")
+    place = as_path(folder, "Give the path of a folder to export to")
+    exported = Export(result.recording, place, ExportOptions(**options), stem).write(result)
     for note in exported.notes:
         warnings.warn(note, stacklevel=2)
     return exported.paths

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Literal
 
+from bssgui.arguments import as_items, is_whole, refusal, shown
 from bssgui.errors import InputError
 
 _LONGEST_STEM_BYTES, _LONGEST_NAME_BYTES = 150, 60  # file systems allow 255 in all
@@ -49,9 +49,11 @@ class ExportOptions:
     overwrite: bool = False
 
     def __post_init__(self) -> None:
-        if self.mic not in ("own", "all") and not isinstance(self.mic, Integral):
-            raise InputError(f"The microphone must be a number, 'own' or 'all', not {self.mic!r}.")
-        _chosen(self.format, FORMATS)
+        if not (self.mic in ("own", "all") if isinstance(self.mic, str) else is_whole(self.mic)):
+            raise refusal(self.mic, "The microphone must be a number, 'own' or 'all'")
+        if not isinstance(self.overwrite, Hashable) or self.overwrite not in (True, False, None):
+            raise refusal(self.overwrite, "overwrite must be True or False")
+        _chosen([self.format], FORMATS)
         object.__setattr__(self, "turns", _chosen(self.turns, TURN_FORMATS))
         object.__setattr__(self, "arrays", _chosen(self.arrays, ARRAY_FORMATS))
 
@@ -80,10 +82,10 @@ def folded(name: str) -> str:
 
 
 def _chosen(names: str | Sequence[str], known: Iterable[str]) -> tuple[str, ...]:
-    names = [names] if isinstance(names, str) else names
+    names = [names] if isinstance(names, str) else as_items(names, f"Give a list from {', '.join(known)}")
     for name in names:
-        if name not in known:
-            raise InputError(f"There is no format called {name!r}; choose from {', '.join(known)}.")
+        if not isinstance(name, str) or name not in known:
+            raise InputError(f"There is no format called {shown(name)}; choose from {', '.join(known)}.")
     return tuple(name for name in known if name in names)
 
 
