@@ -15,9 +15,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from bssgui.engine.exporting.export import Export
+    from bssgui.engine.exporting.export import Export, check_folder
 
     options = flags.export_options(arguments)
+    check_folder(arguments.output)
     project, result = saved.chosen_run(arguments)
     export = Export(project.recording, arguments.output, options, protected=[arguments.project])
     with terminal.progress_bar(arguments.quiet) as report:

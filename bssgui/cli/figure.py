@@ -57,9 +57,9 @@ def run(arguments: Namespace) -> int:
     _check_range("--range-db", arguments.range_db, 10, 120)
     if arguments.pair and len(set(arguments.pair)) != 2:
         raise InputError("--pair needs two different microphones, such as 1,2.")
+    check_folder(arguments.output.parent)
     project, result = saved.chosen_run(arguments)
     recording = project.recording
-    check_folder(arguments.output.parent)
     check_target(arguments.output, arguments.overwrite, [arguments.project, *recording.paths])
     _check_range("--hertz", arguments.hertz[1], 1, min(SPEECH_BAND_HZ, recording.sample_rate / 2))
     view_s = arguments.start, min(arguments.end, recording.duration_s)

@@ -70,7 +70,7 @@ def export_options(arguments: Namespace) -> ExportOptions:
     return ExportOptions(arguments.mic, arguments.format, arguments.turns, arguments.arrays, arguments.overwrite)
 
 
-def recipe(arguments: Namespace) -> "Recipe":
+def recipe(arguments: Namespace, iteration: int | None = None) -> "Recipe":
     from bssgui.engine.settings import Settings
     from bssgui.engine.touches import Touches
     from bssgui.methods.base import Mark
@@ -93,7 +93,9 @@ def recipe(arguments: Namespace) -> "Recipe":
     for source, name in enumerate(arguments.name):
         touches = touches.named(source, name)
     settings = Settings(method.name, arguments.sources, arguments.channels, span_s, marks, arguments.seed, options)
-    return Recipe(settings, touches)
+    recipe = Recipe(settings, touches, iteration)
+    recipe.check()
+    return recipe
 
 
 def at_iteration(result: "Result", iteration: int | None, aligned: bool = True) -> "Result":

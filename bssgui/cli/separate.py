@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from bssgui.cli import flags, saved, terminal
 from bssgui.errors import OutputError
+from bssgui.methods.catalogue import MAX_SOURCES
 from bssgui.project import SUFFIX
 from bssgui.wording import counted
 
@@ -33,23 +34,25 @@ def run(arguments: Namespace) -> int:
     from bssgui.engine.exporting.export import Export, check_folder, check_target
     from bssgui.project import storage
 
-    recipe, options = flags.recipe(arguments), flags.export_options(arguments)
+    recipe, options = flags.recipe(arguments, arguments.iteration), flags.export_options(arguments)
     inputs = [*arguments.files, *arguments.references, *filter(None, [arguments.geometry])]
+    check_folder(arguments.output)
+    if arguments.save:
+        check_folder(arguments.save.parent)
+        check_target(arguments.save, options.overwrite, inputs)
+        if arguments.output.resolve().is_relative_to(arguments.save.resolve()):
+            raise OutputError(f"{arguments.save} is the folder for the results; give the project another name.")
     with terminal.progress_bar(arguments.quiet) as report:
         project = _opened(arguments, report)
         export = Export(project.recording, arguments.output, options, protected=inputs)
         if arguments.save:
-            check_folder(arguments.save.parent)
-            check_target(arguments.save, options.overwrite, [*inputs, *project.recording.paths])
-            if arguments.output.resolve().is_relative_to(arguments.save.resolve()):
-                raise OutputError(f"{arguments.save} is the folder for the results; give the project another name.")
+            check_target(arguments.save, True, project.recording.paths)  # those of a project, which names them
+            results = export.paths(recipe.touches, recipe.settings.n_sources or MAX_SOURCES)
+            if arguments.save.resolve() in map(Path.resolve, results):
+                raise OutputError(f"{arguments.save} is the name of one of the results; give the project another.")
         result, report = recipe.separate(project.checkup, export, report, project.references)
         project.marks, project.mark_names = result.settings.marks, result.touches.names
         project.add_run(result)
-        if arguments.save and arguments.save.resolve() in map(
-            Path.resolve, export.paths(recipe.touches, result.n_sources)
-        ):
-            raise OutputError(f"{arguments.save} is the name of one of the results; give the project another.")
         exported = export.write(flags.at_iteration(result, arguments.iteration, not arguments.unaligned), report)
         if arguments.save:
             report("Saving the project", 1.0)
@@ -71,8 +74,8 @@ def _opened(arguments: Namespace, report: "Report") -> "Project":
     from bssgui.project.comparison import read_references
 
     project = saved.opened(arguments.files, report)
-    if arguments.references:
-        project.change("References", **read_references(arguments.references, project.recording))
     if arguments.geometry:
         project.geometry = read_geometry(arguments.geometry, project.recording.n_channels)
+    if arguments.references:
+        project.change("References", **read_references(arguments.references, project.recording))
     return project

@@ -59,6 +59,14 @@ class Run:
         self._fitted = sum(costs[:2]) / sum(costs) if span.is_long else 0.95
 
     @property
+    def most_steps(self) -> int:
+        """How many `steps` the result will have: at most, while the talkers are not counted."""
+        n_mics, count = len(self._span.channels), self.settings.n_sources
+        options = self._method.options.from_values(self.settings.options)
+        counts = [count] if count else self._method.source_range(n_mics)
+        return max(self._method.n_steps(each, n_mics, options) for each in counts)
+
+    @property
     def result(self) -> Result:
         if self._result is None:
             raise RuntimeError("The run has not finished.")

@@ -92,7 +92,11 @@ class Refined(Gaussian):
 
 def fit(problem: Problem, options: Options) -> Iterator[State]:
     plan = _plan(problem.n_sources, problem.mixture.n_mics)
-    return paced(_separated(problem, plan), cacgmm.n_models(problem) + plan.iterations)
+    return paced(_separated(problem, plan), n_steps(problem.n_sources, problem.mixture.n_mics, options))
+
+
+def n_steps(n_sources: int, n_mics: int, options: Options) -> int:
+    return cacgmm.n_models(n_sources, n_mics) + _plan(n_sources, n_mics).iterations
 
 
 def _plan(n_sources: int, n_mics: int) -> _Plan:

@@ -142,7 +142,7 @@ def fit_binwise(problem: Problem, options: PaperOptions, em: Em) -> Iterator[Sta
     spectra, marked = sounding.speech, problem.marked(framing)
     evidence = np.where(marked.any(axis=0), np.maximum(marked, _UNMARKED), 1)[None] if marked.any() else None
     clusters = options.start == "clustering"
-    aligns = options.alignment and not clusters and problem.n_sources > 1
+    aligns = _aligns(problem.n_sources, options)
     refits = options.refit_iterations if aligns else 0
     fits = _Fits(problem, framing, em, 0.5 * clusters, options.iterations + aligns + refits)
 
@@ -174,6 +174,15 @@ def fit_binwise(problem: Problem, options: PaperOptions, em: Em) -> Iterator[Sta
             masks *= evidence
         masks /= masks.mean(axis=1, keepdims=True)  # evidence for one source over another, not against the noise
         yield from fits.run("EM after alignment", refits, masks, masks)
+
+
+def n_binwise_steps(n_sources: int, n_mics: int, options: PaperOptions) -> int:
+    start = cacgmm.n_models(n_sources, n_mics) if options.start == "clustering" else 0
+    return start + options.iterations + _aligns(n_sources, options) * (1 + options.refit_iterations)
+
+
+def _aligns(n_sources: int, options: PaperOptions) -> bool:
+    return options.alignment and options.start != "clustering" and n_sources > 1
 
 
 @dataclass

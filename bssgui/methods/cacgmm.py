@@ -36,9 +36,15 @@ def fit(problem: Problem, options: CacgmmOptions) -> Iterator[State]:
     return cluster(problem, Framing.lasting(options.frame_ms / 1000, problem.mixture.sample_rate), options.iterations)
 
 
+def n_steps(n_sources: int, n_mics: int, options: CacgmmOptions) -> int:
+    return n_models(n_sources, n_mics, options.iterations)
+
+
 def cluster(problem: Problem, framing: Framing, iterations: int = ITERATIONS) -> Iterator[State]:
     """The last state's posteriors are in one order at all frequencies, with a noise class if microphones are spare."""
-    return paced(_clustered(problem, framing, iterations), n_models(problem, iterations))
+    return paced(
+        _clustered(problem, framing, iterations), n_models(problem.n_sources, problem.mixture.n_mics, iterations)
+    )
 
 
 def clustered_points(problem: Problem, framing: Framing) -> Work[tuple[Points, Real]]:
@@ -52,15 +58,15 @@ def clustered_points(problem: Problem, framing: Framing) -> Work[tuple[Points, R
     return points, sharpened(carried(levels, mixture.spectra(own), spectra))[:, : problem.n_sources]
 
 
-def n_models(problem: Problem, iterations: int = ITERATIONS) -> int:
+def n_models(n_sources: int, n_mics: int, iterations: int = ITERATIONS) -> int:
     """How many models the clustering shows."""
-    first = _BROADBAND + _SETTLING + (_UNSHARED + 1 + _SETTLING) * _is_crowded(problem)
+    first = _BROADBAND + _SETTLING + (_UNSHARED + 1 + _SETTLING) * _is_crowded(n_sources, n_mics)
     return first + _SECOND + _SECOND_UNSHARED + 1 + iterations
 
 
-def _is_crowded(problem: Problem) -> bool:
+def _is_crowded(n_sources: int, n_mics: int) -> bool:
     """Whether whole frames will seldom be one talker's, so that the start from them needs mending at once."""
-    return problem.n_sources > min(problem.mixture.n_mics, _FEW_TALKERS)
+    return n_sources > min(n_mics, _FEW_TALKERS)
 
 
 def _clustered(problem: Problem, framing: Framing, iterations: int) -> Work[Clustering]:
@@ -85,7 +91,7 @@ def _first_pass(problem: Problem, spectra: Spectra) -> Work[Real]:
     clustering = yield from Clustering.started(points, activity[None], with_noise=False)
     clustering.evidence = np.where(marked.any(axis=0), np.maximum(marked, _UNMARKED), 1)
     yield from clustering.iterate(_BROADBAND, Sharing.ALL, _FIRST_STAGE)
-    if _is_crowded(problem):
+    if _is_crowded(problem.n_sources, problem.mixture.n_mics):
         yield from _realigned(problem, clustering, _UNSHARED, _FIRST_STAGE)
         yield from clustering.iterate(_SETTLING, Sharing.NEARBY, _FIRST_STAGE)
     yield from clustering.iterate(_SETTLING, Sharing.NEARBY, _FIRST_STAGE)

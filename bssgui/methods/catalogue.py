@@ -18,7 +18,7 @@ DEFAULT_METHOD = "auto"
 
 @dataclass(frozen=True)
 class Method:
-    """A method's card. Its code is the function `fit` of the module `bssgui.methods.<name>`."""
+    """A method's card. Its code is the functions `fit` and `n_steps` of the module `bssgui.methods.<name>`."""
 
     name: str
     title: str
@@ -32,6 +32,10 @@ class Method:
 
     def fit(self, problem: "Problem", options: Options) -> Iterator["State"]:
         return import_module(f"bssgui.methods.{self.name}").fit(problem, options)
+
+    def n_steps(self, n_sources: int, n_mics: int, options: Options) -> int:
+        """How many of the states of `fit` have a model."""
+        return import_module(f"bssgui.methods.{self.name}").n_steps(n_sources, n_mics, options)
 
     def source_range(self, n_mics: int) -> range:
         """The counts of sources that it can separate with `n_mics` microphones."""

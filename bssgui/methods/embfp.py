@@ -11,7 +11,7 @@ import numpy as np
 from bssgui.dsp.arrays import Real
 from bssgui.methods.base import Problem, State
 from bssgui.methods.bfp import Beamformers, Expected, em
-from bssgui.methods.binwise import fit_binwise
+from bssgui.methods.binwise import fit_binwise, n_binwise_steps
 from bssgui.methods.catalogue import EmbfpOptions
 
 
@@ -33,6 +33,9 @@ class Stochastic(Beamformers):
         expected = expect()
         talkers = expected.posterior[:, :-1]
         return np.maximum(expected.weight(), talkers * (self.xi_min / talkers.sum(axis=1, keepdims=True)))  # (30)
+
+
+n_steps = n_binwise_steps
 
 
 def fit(problem: Problem, options: EmbfpOptions) -> Iterator[State]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from bssgui.dsp.arrays import Complex, Real
 from bssgui.methods.base import Problem, State
 from bssgui.methods.bfp import Beamformers, Expected, em
-from bssgui.methods.binwise import fit_binwise
+from bssgui.methods.binwise import fit_binwise, n_binwise_steps
 from bssgui.methods.catalogue import GembfpOptions
 
 
@@ -28,6 +28,9 @@ class Deterministic(Beamformers):
 
     def heard_gain(self, expect: Callable[[], Expected]) -> None:
         return None
+
+
+n_steps = n_binwise_steps
 
 
 def fit(problem: Problem, options: GembfpOptions) -> Iterator[State]:

@@ -39,6 +39,10 @@ def ideal_masks(framing: Framing, images: Real, mixture: Real) -> Real:
     return power / power.sum(axis=1, keepdims=True)
 
 
+def n_steps(n_sources: int, n_mics: int, options: IdealOptions) -> int:
+    return 1
+
+
 def fit(problem: Problem, options: IdealOptions) -> Iterator[State]:
     assert problem.references is not None
     mixture = problem.mixture

@@ -15,7 +15,7 @@ from scipy.special import i0e, i1e
 from bssgui.dsp.arrays import TINY, Complex, Index, Real
 from bssgui.dsp.stft import Framing
 from bssgui.methods.base import Filter, Problem, State
-from bssgui.methods.binwise import Band, BinwiseModel, fit_binwise, normalised
+from bssgui.methods.binwise import Band, BinwiseModel, fit_binwise, n_binwise_steps, normalised
 from bssgui.methods.catalogue import MbussOptions
 
 # Without these limits a class can shrink onto a single point.
@@ -83,6 +83,9 @@ class RatioMixture(BinwiseModel):
 
     def refitting(self, band: Band) -> Iterator[tuple["RatioMixture", float]]:
         return em(band, self.weighting)
+
+
+n_steps = n_binwise_steps
 
 
 def fit(problem: Problem, options: MbussOptions) -> Iterator[State]:

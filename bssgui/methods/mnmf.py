@@ -71,7 +71,11 @@ class Factorised(Gaussian):
 
 
 def fit(problem: Problem, options: MnmfOptions) -> Iterator[State]:
-    return paced(_separated(problem, options), cacgmm.n_models(problem) + options.iterations)
+    return paced(_separated(problem, options), n_steps(problem.n_sources, problem.mixture.n_mics, options))
+
+
+def n_steps(n_sources: int, n_mics: int, options: MnmfOptions) -> int:
+    return cacgmm.n_models(n_sources, n_mics) + options.iterations
 
 
 def _separated(problem: Problem, options: MnmfOptions) -> Work[Factorised]:

@@ -21,6 +21,10 @@ class Oracle(Beamformers):
         return snr, None  # (9) with x from (20)
 
 
+def n_steps(n_sources: int, n_mics: int, options: FrameOptions) -> int:
+    return 1
+
+
 def fit(problem: Problem, options: FrameOptions) -> Iterator[State]:
     assert problem.references is not None
     framing = Framing.lasting(options.frame_ms / 1000, problem.mixture.sample_rate)

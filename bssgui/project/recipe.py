@@ -9,6 +9,8 @@ from bssgui.engine.result import Result
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings
 from bssgui.engine.touches import Touches
+from bssgui.engine.validation import check_settings
+from bssgui.errors import InputError
 from bssgui.methods.catalogue import MAX_SOURCES
 
 
@@ -16,6 +18,13 @@ from bssgui.methods.catalogue import MAX_SOURCES
 class Recipe:
     settings: Settings = field(default_factory=Settings)
     touches: Touches = field(default_factory=Touches)
+    iteration: int | None = None
+    """The one whose sound is wanted, counted from 1; None for the last."""
+
+    def check(self) -> None:
+        """Refuse what would be wrong for any recording."""
+        check_settings(self.settings)
+        self.touches.check(self.settings.n_sources or MAX_SOURCES)
 
     def separate(
         self, checkup: Checkup, export: Export, report: Report, references: Real | None = None
@@ -25,9 +34,10 @@ class Recipe:
         With the result comes the report for writing it, which carries on from where this one ended.
         """
         run = Run(checkup, self.settings, references)
+        if self.iteration is not None and not 1 <= self.iteration <= run.most_steps:
+            raise InputError(f"There is no iteration {self.iteration}: these settings give 1 to {run.most_steps}.")
         start_s, stop_s = run.settings.span_s or (0.0, checkup.recording.duration_s)
         separated_s = stop_s - start_s
-        self.touches.check(run.settings.n_sources or MAX_SOURCES)
         n_sources = run.settings.n_sources or self.touches.fewest_sources
         export.check(self.touches, n_sources, separated_s)
         for progress in run:

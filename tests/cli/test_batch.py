@@ -127,3 +127,8 @@ def test_a_folder_that_cannot_be_listed_is_a_failure(batch, talk, tmp_path, monk
     monkeypatch.setattr(os, "scandir", guarded)
     done = batch(".")
     assert done.tally == "1 done, 0 skipped, 1 failed." and "private" in done.err
+
+
+def test_settings_that_suit_no_file_are_refused_once(command, talk):
+    done = command("batch", talk, talk.with_name("other.wav"), "-o", "out", "-n", 9)
+    assert done.status == 1 and done.err.count("\n") == 1 and "not 9" in done.err

@@ -5,12 +5,15 @@ import numpy as np
 import pytest
 
 import bssgui
+from bssgui.audio.recording import ArrayRecording
 from bssgui.engine.checking.checkup import check
 from bssgui.engine.fitting import steps
 from bssgui.engine.fitting.cache import Cache
 from bssgui.engine.fitting.packing import arrays_in, unpack
 from bssgui.engine.fitting.sketch import LEVEL_STEP_S
 from bssgui.engine.result import Result
+from bssgui.engine.run import Run
+from bssgui.engine.settings import Settings
 from bssgui.methods.catalogue import METHODS
 from tests import scenes
 
@@ -87,3 +90,22 @@ def test_the_cache_computes_once_for_many_threads_and_drops_the_oldest():
     for key in "bacab":
         cache.get(key, lambda key=key: calls.append(key))
     assert calls == ["a", "b", "c", "b"]
+
+
+@pytest.mark.parametrize(
+    ("method", "n_sources", "options"),
+    [
+        *((name, 2, {}) for name in METHODS),
+        ("auto", 3, {}),
+        ("mnmf", 3, {"iterations": 2}),
+        ("embfp", 1, {}),
+        ("embfp", 2, {"start": "clustering"}),
+        ("mbuss", 2, {"alignment": False}),
+        ("mbuss", 2, {"refit_iterations": 0}),
+    ],
+)
+def test_the_number_of_steps_is_known_beforehand(method, n_sources, options):
+    scene = scenes.tiny()
+    checkup = check(ArrayRecording(scene.mixture, scene.sample_rate))
+    run = Run(checkup, Settings(method, n_sources, options=options), scene.images)
+    assert run.most_steps == len(run.finish().steps)

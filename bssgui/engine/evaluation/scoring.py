@@ -32,7 +32,7 @@ _NO_NOISE = 1e-8  # of the references' power
 
 def score_recordings(references: Sequence[Recording], estimates: Sequence[Recording], mic: int | None = None) -> Scores:
     """Score files against files, at the references' highest rate."""
-    channels_of_references(references)
+    _check_estimates(estimates, len(references), channels_of_references(references), mic)
     rate = max(reference.sample_rate for reference in references)
     images, notes = read_at(references, rate)
     length = min(image.shape[1] for image in images)
@@ -56,12 +56,8 @@ class Scorer:
 
     def of_recordings(self, estimates: Sequence[Recording], mic: int | None = None) -> Scores:
         """Score another tool's files. A mono one is scored at the references' channel that it is most like."""
-        if not 1 <= len(estimates) <= MOST_ESTIMATES:
-            raise InputError(f"Give 1 to {MOST_ESTIMATES} estimates, not {len(estimates)}.")
-        n_true, n_given = self._references.shape[1], common_channels(estimates, "estimates")
-        if min(n_true, n_given) > 1 and n_true != n_given:
-            raise InputError(f"The references have {n_true} channels but the estimates have {n_given}.")
-        _check_mic(mic, max(n_true, n_given))
+        n_true = self._references.shape[1]
+        n_given = _check_estimates(estimates, len(self._references), n_true, mic)
         samples, notes = read_at(estimates, self._rate)
         if n_given > 1 and (mic is not None or n_true == 1):
             samples = [each[[mic or 0]] for each in samples]
@@ -168,11 +164,6 @@ class Scorer:
         """The references that are not silent there, and BSS Eval set up for them."""
         if (known := self._evaluators.get((channels, start, stop))) is not None:
             return known
-        if len(channels) * len(self._references) > MOST_SIGNALS:
-            raise InputError(
-                f"{len(self._references)} references of {len(channels)} channels are too many to score together "
-                f"(the limit is {MOST_SIGNALS} in all); choose one microphone."
-            )
         images = self._references[:, list(channels), start:stop]
         rows = np.flatnonzero(images.any(axis=(1, 2))).tolist()
         if not rows:
@@ -225,6 +216,22 @@ def _paired(tables: dict[str, Real]) -> dict[int, int]:
     merit = tables["sir" if even and "sir" in tables else "sdr"]
     pairs = zip(*linear_sum_assignment(np.nan_to_num(merit, nan=-1e6), maximize=True), strict=True)
     return {int(reference): int(estimate) for reference, estimate in pairs if known[reference, estimate]}
+
+
+def _check_estimates(estimates: Sequence[Recording], n_references: int, n_true: int, mic: int | None) -> int:
+    """Refuse by their shapes alone, against references of `n_true` channels. Returns the estimates' channels."""
+    if not 1 <= len(estimates) <= MOST_ESTIMATES:
+        raise InputError(f"Give 1 to {MOST_ESTIMATES} estimates, not {len(estimates)}.")
+    n_given = common_channels(estimates, "estimates")
+    if min(n_true, n_given) > 1 and n_true != n_given:
+        raise InputError(f"The references have {n_true} channels but the estimates have {n_given}.")
+    _check_mic(mic, max(n_true, n_given))
+    if mic is None and n_references * min(n_true, n_given) > MOST_SIGNALS:
+        raise InputError(
+            f"{n_references} references of {n_true} channels are too many to score together "
+            f"(the limit is {MOST_SIGNALS} in all); choose one microphone."
+        )
+    return n_given
 
 
 def _check_mic(mic: int | None, n_channels: int) -> None:
