@@ -82,6 +82,13 @@ def inverted(matrices: Complex) -> tuple[Complex, Real]:
     return _entries_last(entries), log_determinant
 
 
+def unit_precisions(shapes: Real, loading: float) -> tuple[Real, Real]:
+    """The inverses of packed (..., n²) scaled to determinant 1, packed too, and the scales (..., 1) taken out."""
+    inverses, log_determinants = inverted(unpacked(shapes, loading))
+    scales = np.exp(log_determinants / inverses.shape[-1])[..., None]
+    return packed(inverses * scales[..., None]), scales.astype(np.float32)
+
+
 def _entries_first(matrices: Complex) -> Complex:
     return np.moveaxis(matrices, (-2, -1), (0, 1))
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from bssgui.dsp.alignment import aligning, best_orders, reordered
 from bssgui.dsp.arrays import Complex, Real
-from bssgui.dsp.outer import inverted, packed, unpacked
+from bssgui.dsp.outer import unit_precisions
 from bssgui.dsp.whitening import steering_vectors
 from bssgui.methods.activity import shares, sharpened
 from bssgui.methods.base import Filter, Model, State
@@ -102,7 +102,7 @@ class Clustering:
     def following(cls, points: Points, n_sources: int, shapes: Real) -> Self:
         """Cluster new frames from the `shapes` fitted to others. A class that is silent in them keeps its shape."""
         n_classes, n_components = shapes.shape[1], points.n_components
-        prior = shapes * (_PRIOR_FRAMES / n_components / _precisions(shapes)[1])
+        prior = shapes * (_PRIOR_FRAMES / n_components / unit_precisions(shapes, _LOADING)[1])
         activity = np.full((points.n_rows, n_classes, points.n_frames), 1 / n_classes, np.float32)
         clustering = cls(points, n_sources, shapes, activity, prior=prior)
         for iteration in range(_LISTENING + _FOLLOWING):
@@ -184,7 +184,7 @@ class Clustering:
 
 class _EStep:
     def __init__(self, model: Clusters) -> None:
-        self._precisions, self._weights = _precisions(model.shapes)[0], model.weights
+        self._precisions, self._weights = unit_precisions(model.shapes, _LOADING)[0], model.weights
         self._has_noise = model.shapes.shape[1] > model.n_sources
 
     def posterior(self, band: Band) -> Real:
@@ -212,10 +212,3 @@ class _EStep:
         if self._has_noise:  # or else it would take the talkers' echoes, which are as diffuse as noise
             joint[:, -1:] *= band.quietness
         return joint, closeness, nearest
-
-
-def _precisions(shapes: Real) -> tuple[Real, Real]:
-    """The packed inverses of the shapes scaled to determinant 1, and the scales (bin, class, 1) taken out."""
-    inverses, log_determinants = inverted(unpacked(shapes, _LOADING))
-    scales = np.exp(log_determinants / inverses.shape[-1])[..., None]
-    return packed(inverses * scales[..., None]), scales.astype(np.float32)

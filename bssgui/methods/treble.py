@@ -8,11 +8,12 @@ import numpy as np
 
 from bssgui.dsp.arrays import TINY, Complex, Real, adjoint, power_of, spread
 from bssgui.dsp.covariance import loaded
-from bssgui.dsp.outer import outer_products, packed, unpacked
+from bssgui.dsp.outer import outer_products, unit_precisions
 from bssgui.dsp.parallel import map_slices
 
 _GUIDE_SHARE = 1 / 12  # of the speech band, at its top
 _ITERATIONS = 2
+_LOADING = 1e-2
 _MOST_MICS = 4
 _BAND = 64
 _NEGLIGIBLE = 1e-5  # of the speech band's mean power: such bands go by activity alone
@@ -71,9 +72,8 @@ def _clustered(spectra: Complex, activity: Real) -> Real:
     directions /= directions[:, :n_mics].sum(axis=1, keepdims=True) + TINY
     shares, prior = np.square(activity), activity
     for _ in range(_ITERATIONS):
-        shapes = loaded(unpacked(shares @ directions.swapaxes(1, 2)), 1e-2)
-        precisions = np.linalg.inv(shapes) * np.exp(np.linalg.slogdet(shapes)[1] / n_mics)[..., None, None]
-        closeness = 1 / np.maximum(packed(precisions) @ directions, 1e-3)
+        precisions, _ = unit_precisions(shares @ directions.swapaxes(1, 2), _LOADING)
+        closeness = 1 / np.maximum(precisions @ directions, 1e-3)
         posterior = (prior + _PRIOR_FLOOR) * closeness**n_mics
         posterior /= posterior.sum(axis=1, keepdims=True)
         shares, prior = posterior * closeness, (activity + posterior.mean(axis=0)) / 2
