@@ -55,7 +55,8 @@ MOST_GROWTH_MB = 50
 ROUNDS = 6
 WORDS = ("", "Zoé & <b>co</b>", "=1+1", "0", "2", "-3", "0.5", "1e9", "nan", "out", "名前")
 KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Left", "Right", "Up", "Down", "Tab", "Return", "Escape", "Space")]
-TALLIED = ("cancel", "undo", "redo", "save", "close", "export")
+TALLIED = {"cancel": 30, "undo": 15, "redo": 15, "save": 4, "close": 2, "export": 2}
+"""Commands that are counted, and their odds against any other."""
 HARMLESS = ("This plugin does not support", "Mouse event at")
 LEFT = Qt.MouseButton.LeftButton
 
@@ -196,9 +197,7 @@ class Monkey:
         actions = {key: action for key, action in self.window.commands.actions.items() if action.isEnabled()}
         del actions["quit"]
         # Examples and lessons take seconds each, and there are many of them.
-        odds = [
-            0.05 if key.startswith(("example", "lesson")) else 4 if key in ("undo", "redo") else 1 for key in actions
-        ]
+        odds = [0.05 if key.startswith(("example", "lesson")) else TALLIED.get(key, 1) for key in actions]
         (key,) = self.rng.choices(list(actions), odds)
         self._note(key if key in TALLIED else "command", key)
         actions[key].trigger()

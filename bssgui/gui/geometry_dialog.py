@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from bssgui.engine.geometry import DEVICES, Device, Geometry, circle, line
 from bssgui.engine.geometry_file import UNITS_M, UnitNeededError, read_geometry
 from bssgui.errors import InputError
+from bssgui.gui.asking import home_of
 from bssgui.gui.charts.canvas import Canvas
 from bssgui.gui.charts.model import Axis, Chart, Curve, Dots, Layer, Note, Plot
 from bssgui.gui.widgets import Choice, button, describe, label, with_role
@@ -68,7 +69,6 @@ class GeometryDialog(QDialog):
         self.preset.chosen.connect(self._use_preset)
         self.size_cm.valueChanged.connect(self._use_preset)
         self.table.itemChanged.connect(self._edited)
-        workspace.project_replaced.connect(self.reject)
         self._fill(self._project.geometry)
 
     def read(self, path: Path, unit: str | None = None) -> None:
@@ -113,11 +113,8 @@ class GeometryDialog(QDialog):
         self.resize(self._workspace.theme.scaled(660), self._workspace.theme.scaled(430))
 
     def _ask_for_file(self) -> None:
-        paths = self._project.recording.paths
         kinds = "Positions (*.json *.csv *.tsv *.txt);;All files (*)"
-        name, _ = QFileDialog.getOpenFileName(
-            self, "Microphone positions", str(paths[0].parent) if paths else "", kinds
-        )
+        name, _ = QFileDialog.getOpenFileName(self, "Microphone positions", str(home_of(self._project)), kinds)
         if name:
             self.read(Path(name))
 

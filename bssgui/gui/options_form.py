@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -27,7 +28,7 @@ _SEED = Option(0, "Seed", "Starts the random numbers. The same seed gives the sa
 class OptionsForm(QDialog):
     """Changes take effect on the next run, with nothing to confirm."""
 
-    def __init__(self, workspace: Workspace, parent: QWidget) -> None:
+    def __init__(self, workspace: Workspace, separate: QAction, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Options")
         self.fields: dict[str, QWidget] = {}
@@ -38,14 +39,16 @@ class OptionsForm(QDialog):
         buttons.addWidget(button("Defaults", "Put every option back to its default", self._reset))
         buttons.addStretch()
         buttons.addWidget(button("Close", "Keep these options for the next run", self.accept))
-        self._separate = button("Separate", "Separate now with these options", self._run, "primary")
-        self._separate.setDefault(True)
-        buttons.addWidget(self._separate)
+        self.go = button("Separate", "Separate now with these options", self._run, "primary")
+        self.go.setDefault(True)
+        buttons.addWidget(self.go)
         self._layout = vbox(self, spacing=14, margins=(18, 16, 18, 16))
         self._layout.addWidget(self._page)
         self._layout.addLayout(buttons)
         self._layout.setSizeConstraint(QVBoxLayout.SizeConstraint.SetFixedSize)
         workspace.settings_changed.connect(self._follow)
+        separate.enabledChanged.connect(self.go.setEnabled)
+        self.go.setEnabled(separate.isEnabled())
         self._build()
 
     def _follow(self) -> None:

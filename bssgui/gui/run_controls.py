@@ -15,7 +15,7 @@ from bssgui.methods.catalogue import METHODS, method_named
 class RunControls(QWidget):
     def __init__(self, workspace: Workspace, commands: Commands) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._workspace, self._commands = workspace, commands
         self.form: OptionsForm | None = None
         self._add_commands(commands)
         self.sources = Choice("Sources", "How many talkers there are. Auto counts them.")
@@ -77,7 +77,7 @@ class RunControls(QWidget):
         )  # fmt: skip
 
     def _show_form(self) -> None:
-        self.form = self.form or OptionsForm(self._workspace, self.window())
+        self.form = self.form or OptionsForm(self._workspace, self._commands.actions["separate"], self.window())
         self.form.show()
 
     def _go(self) -> None:
@@ -138,15 +138,8 @@ class RunControls(QWidget):
         if loading:
             self.status.setText(f"Opening {loading}… {self._workspace.loaded}")
         elif runner.running:
-            note = "Paused" if runner.paused else time_left(runner.left_s)
+            note = "Paused" if runner.paused else runner.pace.words(runner.fraction)
             self.status.setText(" · ".join(filter(None, [note, runner.stage])))
             self._offer_counts()
         else:
             self.status.setText("")
-
-
-def time_left(left_s: float | None) -> str:
-    """Rounded up, and coarsely enough not to flicker."""
-    if left_s is None:
-        return ""
-    return f"{left_s // 60 + 1:.0f} min left" if left_s > 90 else f"{left_s // 5 * 5 + 5:.0f} s left"

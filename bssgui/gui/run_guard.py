@@ -1,6 +1,6 @@
 """Asks before a run that has taken some time is thrown away with its recording."""
 
-from bssgui.gui.waiting import ask
+from bssgui.gui.asking import ask
 from bssgui.gui.window import MainWindow
 
 _WORTH_ASKING_S = 15.0

@@ -1,22 +1,20 @@
-"""Work that the user waits for, and questions that they must answer before going on."""
+"""Work that the user waits for."""
 
 import threading
-import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QEventLoop, Qt, QTimer
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QMessageBox, QProgressBar, QVBoxLayout, QWidget
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
 
 from bssgui.engine.exporting.export import Report
 from bssgui.errors import OutputError, sentence_for
-from bssgui.gui.run_controls import time_left
-from bssgui.gui.widgets import Line, button, describe, no_mnemonic, with_role
+from bssgui.gui.pace import Pace
+from bssgui.gui.widgets import Line, button, describe
 
 T = TypeVar("T")
 
 _UNSEEN_MS, _LOOK_MS = 300, 20
-_STEADY_S = 2.0
 
 
 class Cancelled(BaseException):
@@ -28,20 +26,18 @@ class Watch:
 
     def __init__(self) -> None:
         self.stage, self.fraction, self.cancelled = "", 0.0, False
-        self._since_s = time.monotonic()
+        self._pace = Pace()
 
     def report(self, stage: str, fraction: float) -> None:
         if self.cancelled:
             raise Cancelled
         if fraction < self.fraction:
-            self._since_s = time.monotonic()
+            self._pace = Pace()
         self.stage, self.fraction = stage, fraction
 
     @property
     def words(self) -> str:
-        taken_s, done = time.monotonic() - self._since_s, self.fraction
-        left = time_left(taken_s * (1 - done) / done if taken_s > _STEADY_S and 0 < done < 1 else None)
-        return ", ".join(filter(None, [self.stage, left]))
+        return ", ".join(filter(None, [self.stage, self._pace.words(self.fraction)]))
 
 
 class _Waiting(QDialog):
@@ -115,24 +111,3 @@ def wait_for(parent: QWidget, title: str, work: Callable[[Report], T], cancellab
     if errors:
         raise errors[0]
     return values[0]
-
-
-def ask(parent: QWidget, question: str, detail: str, *answers: str, risky: bool = False) -> str:
-    """The answer that the user picks. Escape gives the last, and Enter the first unless that is `risky`."""
-    box = QMessageBox(QMessageBox.Icon.NoIcon, "bssgui", question, parent=parent, textFormat=Qt.TextFormat.PlainText)
-    # Qt guesses whether its own second paragraph is markup, and a file's name could pass for that.
-    box.setText(f"{question}\n\n{detail}")
-    roles = QMessageBox.ButtonRole
-    buttons = [
-        describe(box.addButton(no_mnemonic(answer), role), answer, answer)
-        for answer, role in zip(
-            answers, [roles.AcceptRole, *[roles.DestructiveRole] * (len(answers) - 2), roles.RejectRole], strict=True
-        )
-    ]
-    box.setDefaultButton(with_role(buttons[-1 if risky else 0], "primary"))
-    box.setEscapeButton(buttons[-1])
-    box.exec()
-    box.deleteLater()
-    return next(
-        (answer for answer, each in zip(answers, buttons, strict=True) if each is box.clickedButton()), answers[-1]
-    )

@@ -10,10 +10,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from bssgui.engine.result import Result
 from bssgui.engine.run import Progress, Run
 from bssgui.errors import BssguiError
+from bssgui.gui.pace import Pace
 from bssgui.gui.tasks import Tasks
 
 _LOOK_MS = 40
-_STEADY_S = 3.0  # the pace over less time than this says little about the time left
 
 
 @dataclass
@@ -59,21 +59,15 @@ class Runner(QObject):
         self.stage, self.fraction, self.paused = "", 0.0, False
         self.result: Result | None = None
         """The running separation as of its latest iteration."""
+        self.pace = Pace()
         self._tasks = tasks
         self._job: _Job | None = None
-        self._pace_from = (0.0, 0.0)
         self._timer = QTimer(self, interval=_LOOK_MS)
         self._timer.timeout.connect(self._look)
 
     @property
     def running(self) -> bool:
         return self._job is not None
-
-    @property
-    def left_s(self) -> float | None:
-        """The time left at the pace so far, once that can be told."""
-        since_s, done = time.monotonic() - self._pace_from[0], self.fraction - self._pace_from[1]
-        return (1 - self.fraction) * since_s / done if since_s > _STEADY_S and done > 0 and not self.paused else None
 
     @property
     def spent_s(self) -> float:
@@ -109,7 +103,7 @@ class Runner(QObject):
 
     def _set_pace(self, paused: bool, iterations: int = 0) -> None:
         if self._job:
-            self.paused, self._pace_from = paused, (time.monotonic(), self.fraction)
+            self.paused, self.pace = paused, Pace(self.fraction)
             self._job.allow(iterations if paused else float("inf"))
             self.state_changed.emit()
 

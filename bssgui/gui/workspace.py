@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
 
 from bssgui.audio.reading import open_recording
 from bssgui.engine.checking.checkup import check
@@ -21,6 +22,8 @@ from bssgui.gui.tasks import Tasks
 from bssgui.gui.worker import Runner
 from bssgui.project.project import Project
 from bssgui.project.storage import is_project
+
+_RETRY_MS = 50
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,9 @@ class Workspace(QObject):
         self.guards: list[Callable[[], bool]] = []
         """Asked before the project is closed or replaced; one that answers False keeps it open."""
         self._shown: tuple[object, ...] = ()
+        self._held_up: Callable[[], None] | None = None
+        self._retry = QTimer(self, singleShot=True, interval=_RETRY_MS)
+        self._retry.timeout.connect(lambda: self._held_up and self._held_up())
         self.tasks.refused.connect(self._report)
         self.listener.failed.connect(self._report)
         self.runner.finished.connect(self._keep)
@@ -113,13 +119,19 @@ class Workspace(QObject):
     ) -> bool:
         """Make a project off the GUI thread and show it. If that fails, the open project stays.
 
-        Returns False if the user chose to keep the open one.
+        Returns False if the user chose to keep the open one. That can be worked on meanwhile, so the new one waits
+        for any dialog to close, and the guards are asked again if there is new work.
         """
 
         def done(project: Project) -> None:
-            self.set_project(project)
-            if then:
-                then()
+            self._held_up = None
+            if QGuiApplication.modalWindow():
+                self._held_up = lambda: done(project)
+                self._retry.start()
+            elif self._work_so_far == given_up or self.may_close_project():
+                self.set_project(project)
+                if then:
+                    then()
 
         def work() -> Project:
             try:
@@ -130,14 +142,14 @@ class Workspace(QObject):
 
         if not self.may_close_project():
             return False
-        self.loaded, self.loading = "", name
-        self.tasks.cancel(self)
+        self.cancel_loading()
+        self.loaded, self.loading, given_up = "", name, self._work_so_far
         self.tasks.run(self, work, done, failed)
         return True
 
     def cancel_loading(self) -> None:
         self.tasks.cancel(self)
-        self.loading = ""
+        self.loading, self._held_up = "", None
 
     def may_close_project(self) -> bool:
         return self.project is None or all(guard() for guard in self.guards)
@@ -179,9 +191,14 @@ class Workspace(QObject):
 
     def close(self) -> None:
         self.closing.emit()
+        self.cancel_loading()
         self.runner.cancel()
         self.listener.close()
         self.tasks.close()
+
+    @property
+    def _work_so_far(self) -> tuple[int, bool]:
+        return self.project.revision if self.project else 0, self.runner.running
 
     def _tell_share(self, share: float) -> None:
         if not self.tasks.wanted():

@@ -154,7 +154,7 @@ def test_an_animation_never_replaces_the_recording(user, window, tmp_path, monke
     user.workspace.requested.emit("animation")
     dialog = QApplication.activeModalWidget()
     user.settle()
-    monkeypatch.setattr(QFileDialog, "exec", lambda chooser: chooser.selectFile(str(path)) or True)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
     user.click(dialog.save)
     assert "never written over" in dialog.message.text() and path.read_bytes() == before
     dialog.reject()

@@ -1,10 +1,11 @@
 import shutil
+import threading
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from bssgui.gui.features import build_window
 from bssgui.gui.files.view_state import show_view
@@ -93,6 +94,30 @@ def test_an_example_that_was_only_separated_closes_without_a_question(user, work
     workspace.project.rename(0, "Ann")
     with answering("Don't save"):
         assert workspace.may_close_project()
+
+
+@pytest.fixture
+def finish_opening(user, workspace, worked, tmp_path):
+    """Another recording is being opened over saved work, until this is called."""
+    go_on = threading.Event()
+    worked.mark_saved(tmp_path / "p.bssgui", worked.revision)
+    workspace.load("other", lambda: go_on.wait() and simulate(scenes.tiny().scene))
+    return lambda: (go_on.set(), user.settle())
+
+
+def test_work_that_is_done_while_another_recording_opens_is_asked_about(workspace, worked, finish_opening):
+    worked.rename(1, "Bob")
+    with answering("Cancel"):
+        finish_opening()
+    assert workspace.project is worked and not workspace.loading
+
+
+def test_a_recording_is_not_replaced_under_a_dialog(user, workspace, worked, finish_opening):
+    workspace.requested.emit("checkup")
+    finish_opening()
+    assert workspace.project is worked
+    QApplication.activeModalWidget().reject()
+    user.wait(lambda: workspace.project.scene)
 
 
 def test_moved_audio_is_asked_for(user, workspace, saved, tmp_path):

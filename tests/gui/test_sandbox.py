@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QFileDialog
 
 from bssgui.engine.evaluation.scoring import Scorer
 from bssgui.gui.sandbox.drawing import BEAM_AZIMUTHS_DEG, Handle
+from bssgui.gui.sandbox.panel import Sandbox
 from bssgui.project import storage
+from bssgui.project.simulated import simulate
 from bssgui.rooms.examples import examples
 from bssgui.rooms.voices import read_voice
 from tests import scenes
@@ -47,6 +49,16 @@ def render(user, sandbox):
     user.click(sandbox.go)
     user.wait(lambda: sandbox.plan.outcomes)
     user.settle()
+
+
+def test_an_arranged_room_outlasts_an_example_and_the_window(user, workspace, sandbox):
+    type_in(user, sandbox.forms.t60, "0.45")
+    arranged = sandbox.draft.scene
+    assert arranged == replace(SMALL, t60_s=0.45) == Sandbox(workspace).draft.scene
+    workspace.set_project(simulate(scenes.tiny().scene))
+    assert sandbox.draft.scene != arranged
+    sandbox.own.trigger()
+    assert sandbox.draft.scene == arranged
 
 
 def test_one_click_renders_separates_plays_and_scores(user, workspace, sandbox, speaker):
@@ -129,7 +141,7 @@ def test_in_a_low_window_the_forms_give_way_to_the_plan_until_a_tab_is_clicked(u
 
 
 def test_presets_bring_their_room_and_method(workspace, sandbox):
-    for action, example in zip(sandbox.presets.menu().actions(), examples().values(), strict=True):
+    for action, example in zip(sandbox.presets.menu().actions()[:-2], examples().values(), strict=True):
         action.trigger()
         assert (sandbox.draft.scene, workspace.settings.method) == (example.scene, example.method)
         assert sandbox.forms.shape.value != "As placed"

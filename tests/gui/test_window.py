@@ -2,6 +2,7 @@ import gc
 import sys
 import threading
 import weakref
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -27,7 +28,7 @@ from bssgui.gui.features import build_window
 from bssgui.gui.listening import MIXTURE
 from bssgui.gui.look.theme import DARK
 from bssgui.gui.mishaps import Mishaps
-from bssgui.gui.run_controls import time_left
+from bssgui.gui.pace import Pace, time_left
 from bssgui.methods.catalogue import METHODS
 from tests import scenes
 from tests.gui.dialogs import answering
@@ -195,9 +196,28 @@ def test_a_closed_recording_is_freed(user, separated):
     assert separated.welcome.isVisible() and fit() is None
 
 
-@pytest.mark.parametrize(("left_s", "words"), [(None, ""), (3, "5 s left"), (61, "65 s left"), (200, "4 min left")])
+@pytest.mark.parametrize(("left_s", "words"), [(3, "5 s left"), (61, "65 s left"), (200, "4 min left")])
 def test_time_left(left_s, words):
     assert time_left(left_s) == words
+
+
+def test_the_pace_counts_only_the_work_since_it_was_taken(monkeypatch):
+    now_s = 100.0
+    monkeypatch.setattr("bssgui.gui.pace.time", SimpleNamespace(monotonic=lambda: now_s))
+    pace = Pace(0.5)
+    now_s += 1
+    assert pace.words(0.6) == ""
+    now_s += 10
+    assert (pace.words(0.5), pace.words(0.6), pace.words(1)) == ("", "45 s left", "")
+
+
+def test_the_options_cannot_start_a_run_over_one_that_is_going(user, opened, workspace):
+    workspace.separate(paused=True)
+    user.press("Ctrl+,")
+    go = opened.run_controls.form.go
+    assert not go.isEnabled()
+    workspace.runner.cancel()
+    assert go.isEnabled()
 
 
 def test_every_control_has_a_name_and_a_tooltip_and_takes_the_keyboard(user, window):

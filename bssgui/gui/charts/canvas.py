@@ -72,14 +72,6 @@ class Canvas(QWidget):
     def leaveEvent(self, event: QEvent) -> None:
         self.pointed.emit(None, 0, 0)
 
-    def event(self, event: QEvent) -> bool:
-        # The window has shortcuts on these keys too.
-        overriding = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
-        if overriding and event.key() in ARROWS:  # type: ignore[attr-defined]
-            event.accept()
-            return True
-        return super().event(event)
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
         before = self._key_pointer()
         if event.key() in ARROWS:

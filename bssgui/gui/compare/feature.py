@@ -7,9 +7,9 @@ from typing import Any, cast
 from PySide6.QtWidgets import QFileDialog
 
 from bssgui.errors import BssguiError
+from bssgui.gui.asking import home_of
 from bssgui.gui.compare.runs import RunsPanel
 from bssgui.gui.compare.scores import ScoresPanel
-from bssgui.gui.files.projects import home_of
 from bssgui.gui.waiting import wait_for
 from bssgui.gui.window import MainWindow
 from bssgui.project.comparison import read_estimates, read_references

@@ -12,6 +12,7 @@ from bssgui.gui.widgets import describe, tooltip
 from bssgui.gui.workspace import Workspace
 from bssgui.methods.catalogue import method_named
 from bssgui.project.project import Estimates, KeptRun, Project
+from bssgui.wording import counted
 
 
 def entries_of(project: Project | None) -> list[KeptRun | Estimates]:
@@ -20,11 +21,8 @@ def entries_of(project: Project | None) -> list[KeptRun | Estimates]:
 
 def settings_in_words(result: Result) -> str:
     """What sets a run apart from one with the defaults."""
-    settings, touches, declared = (
-        result.settings,
-        result.touches,
-        method_named(result.settings.method).options.declared(),
-    )
+    settings, touches = result.settings, result.touches
+    declared = method_named(settings.method).options.declared()
     words = []
     for name, value in settings.options.items():
         if value != declared[name].default:
@@ -34,11 +32,11 @@ def settings_in_words(result: Result) -> str:
         words.append("–".join(clock(sample / result.sample_rate) for sample in (result.start, result.stop)))
     if len(result.channels) < result.recording.n_channels:
         words.append("mics " + "+".join(str(channel + 1) for channel in result.channels))
-    words += [f"seed {settings.seed}"] * bool(settings.seed) + [f"strength {touches.strength:+g}"] * bool(
-        touches.strength
-    )
-    for count, noun in ((len(settings.marks), "mark"), (len(touches.edits), "edit")):
-        words += [f"{count} {noun}{'s' * (count > 1)}"] * bool(count)
+    if settings.seed:
+        words.append(f"seed {settings.seed}")
+    if touches.strength:
+        words.append(f"strength {touches.strength:+g}")
+    words += [counted(len(some), noun) for some, noun in ((settings.marks, "mark"), (touches.edits, "edit")) if some]
     return ", ".join(words) or "defaults"
 
 

@@ -102,7 +102,7 @@ class RunsPanel(Panel):
 
     def forget(self) -> None:
         self._compare(None)
-        self._archives.clear()
+        self._archives = Cache(1)
         self.other.offer([])
         self.runs.refresh()
 
@@ -141,7 +141,7 @@ class RunsPanel(Panel):
         self.message.setText(_ADVICE)
         if compared is None:
             self.workspace.tasks.cancel(self)
-            self._pairings.clear()
+            self._pairings = Cache(1)  # a task that was just cancelled may yet fill the old one
             self.masks.show_masks(())
 
     def _pairing(self) -> "partial[Pairing]":
@@ -156,10 +156,10 @@ class RunsPanel(Panel):
         looks = workspace.display, workspace.theme, size
         if (titles, looks, view_s) == self._drawn:
             return
-        self._drawn = titles, looks, view_s
+        self._drawn, archives = (titles, looks, view_s), self._archives
 
         def draw() -> list[Shown]:
-            pairing, archive = paired(), self._archives.get(id(project.checkup), partial(Archive, project.checkup))
+            pairing, archive = paired(), archives.get(id(project.checkup), partial(Archive, project.checkup))
             pictures = partial(finished_pictures, view_s=view_s, lanes=[Lane(MIXTURE, ALL_MASKS)], archive=archive)
             return [
                 Shown(title, pictures(project, result, *looks)[0] if result else None)

@@ -2,26 +2,24 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
 from textwrap import shorten
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QHBoxLayout, QSizePolicy, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
 from bssgui.audio.writing import atomic_file
 from bssgui.engine.evaluation.scores import MEASURES, Scores, as_csv
 from bssgui.engine.evaluation.scoring import Scorer
 from bssgui.engine.exporting.export import check_target
-from bssgui.engine.exporting.export_options import file_stem
 from bssgui.engine.fitting.steps import kept_steps
 from bssgui.engine.result import Result
 from bssgui.errors import BssguiError
+from bssgui.gui.asking import ask_where_to_save, named_after
 from bssgui.gui.charts.canvas import Canvas
 from bssgui.gui.charts.model import Axis, Chart, Curve, Dots, Layer, Plot
 from bssgui.gui.compare.panel import Panel
 from bssgui.gui.compare.run_list import entries_of
-from bssgui.gui.files.projects import home_of
 from bssgui.gui.look.theme import SOURCE_COLOURS
 from bssgui.gui.numerals import signed
 from bssgui.gui.widgets import Choice, button, describe, icon_button, label, tooltip
@@ -142,7 +140,7 @@ class ScoresPanel(Panel):
         tables = [scores for _, scores, _ in outcomes if isinstance(scores, Scores)]
         keys = [key for key in MEASURES if any(key in scores.measures for scores in tables)] or ["sdr"]
         self.table.clear()
-        self.table.setHeaderItem(_item("Run", [MEASURES[key].title for key in keys]))
+        self.table.setHeaderItem(_item("Run", [MEASURES[key].title + "\ndB" * (key != "wdo") for key in keys]))
         for column, key in enumerate(keys, 1):
             self.table.headerItem().setToolTip(column, tooltip(MEASURES[key].help))
         notes = list(project.reference_notes)
@@ -193,12 +191,11 @@ class ScoresPanel(Panel):
             outcomes += [
                 (f"{run.title}, iteration {step + 1}", each) for step, each in self._by_step(run.result).items()
             ]
-        offered = home_of(project) / f"{file_stem(project.recording.name)}_scores.csv"
-        if name := QFileDialog.getSaveFileName(self, "Save the scores", str(offered), "CSV (*.csv)")[0]:
+        if path := ask_where_to_save(self, "Save the scores", named_after(project, "_scores.csv"), "CSV"):
             text = as_csv((title, scores) for title, scores in outcomes if isinstance(scores, Scores))
             try:
-                check_target(Path(name), True, project.recording.paths)
-                with atomic_file(Path(name)) as draft:
+                check_target(path, True, project.recording.paths)
+                with atomic_file(path) as draft:
                     draft.write_text(text, encoding="utf-8", errors="replace")
             except BssguiError as error:
                 self.workspace.notify(str(error), "error")

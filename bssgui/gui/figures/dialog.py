@@ -8,7 +8,6 @@ from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QDialog,
     QDoubleSpinBox,
-    QFileDialog,
     QHBoxLayout,
     QListWidget,
     QListWidgetItem,
@@ -18,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from bssgui.engine.exporting.export import Report, check_target
 from bssgui.errors import BssguiError
+from bssgui.gui.asking import ask_where_to_save, named_after
 from bssgui.gui.charts.convergence import stages
 from bssgui.gui.charts.subject import subject_of
 from bssgui.gui.figures.page import compose
@@ -96,8 +96,7 @@ class FigureDialog(QDialog):
         self._lay_out()
         self.views.itemChanged.connect(self._draw)
         self.width_cm.valueChanged.connect(self._choose_width)
-        for signal in (workspace.project_replaced, workspace.closing):
-            signal.connect(self.reject)
+        workspace.closing.connect(self.reject)
         self._draw()
 
     @property
@@ -200,12 +199,7 @@ class FigureDialog(QDialog):
         with_role(self.message, "error").setText(str(error))
 
     def _ask_for_path(self) -> None:
-        recording, suffix = self._project.recording, self.format.value
-        dialog = QFileDialog(self, self.windowTitle(), filter=f"{suffix[1:].upper()} (*{suffix})")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(suffix)  # added before the question about replacing a file is asked
-        if recording.paths:
-            dialog.setDirectory(str(recording.paths[0].parent))
-        dialog.selectFile(f"{recording.name}_{'iterations' if self._film else 'figure'}{suffix}")
-        if dialog.exec():
-            self._save_as(Path(dialog.selectedFiles()[0]))
+        suffix, others = self.format.value, FILM_FORMATS if self._film else FIGURE_FORMATS
+        offered = named_after(self._project, f"_{'iterations' if self._film else 'figure'}{suffix}")
+        if path := ask_where_to_save(self, self.windowTitle(), offered, suffix[1:].upper(), others):
+            self._save_as(path)

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QListWidget, QVBo
 from bssgui.engine.exporting.export import Export
 from bssgui.engine.exporting.export_options import ExportOptions
 from bssgui.errors import BssguiError, FilesExistError
+from bssgui.gui.asking import ask, home_of
 from bssgui.gui.files.export_form import ExportForm
-from bssgui.gui.files.projects import home_of
-from bssgui.gui.waiting import Cancelled, ask, wait_for
+from bssgui.gui.waiting import Cancelled, wait_for
 from bssgui.gui.widgets import button, describe, label, with_role
 from bssgui.gui.window import MainWindow
 from bssgui.project.project import Project

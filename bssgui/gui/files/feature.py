@@ -6,11 +6,11 @@ from functools import cache
 from PySide6.QtGui import QGuiApplication
 
 from bssgui.engine.result import Result
+from bssgui.gui.asking import ask
 from bssgui.gui.files.export_dialog import ExportDialog
 from bssgui.gui.files.projects import ProjectFiles
 from bssgui.gui.files.queue import QueueDialog
 from bssgui.gui.files.recovery import Recovery
-from bssgui.gui.waiting import ask
 from bssgui.gui.window import MainWindow
 from bssgui.project.project import Project
 from bssgui.project.reproduce import as_command, as_python, needs_project_file

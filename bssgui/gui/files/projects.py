@@ -4,29 +4,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QStandardPaths
+from PySide6.QtCore import QObject
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFileDialog
 
-from bssgui.engine.exporting.export_options import file_stem
 from bssgui.errors import BssguiError
+from bssgui.gui.asking import ask, ask_where_to_save, home_of, named_after
 from bssgui.gui.files.view_state import show_view, view_of
-from bssgui.gui.waiting import ask, wait_for
+from bssgui.gui.waiting import wait_for
 from bssgui.gui.window import MainWindow
 from bssgui.project import SUFFIX, storage
 from bssgui.project.project import Project
 from bssgui.project.sources import AudioChangedError, AudioMissingError, Search
 
-_FILTER = f"bssgui projects (*{SUFFIX})"
-
-
-def home_of(project: Project | None) -> Path:
-    """The folder in which to offer to write."""
-    for path in (project.path, *project.recording.paths) if project else ():
-        if path:
-            return path.parent
-    documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
-    return documents if documents.is_dir() else Path.home()
+_KIND = "bssgui projects"
 
 
 def snapshot_of(window: MainWindow, project: Project) -> Project:
@@ -81,19 +72,9 @@ class ProjectFiles(QObject):
     def save_as(self) -> bool:
         project = self._workspace.project
         assert project is not None
-        offered = project.path or home_of(project) / f"{file_stem(project.recording.name)}{SUFFIX}"
-        name, _ = QFileDialog.getSaveFileName(self._window, "Save the project", str(offered), _FILTER)
-        if not name:
-            return False
-        path = Path(name if name.lower().endswith(SUFFIX) else name + SUFFIX)
-        # The dialog has asked only about the name as it was typed.
-        if path != Path(name) and path.exists():
-            answer = ask(
-                self._window, f"Replace {path.name}?", "A project of that name exists.", "Replace", "Cancel", risky=True
-            )
-            if answer == "Cancel":
-                return False
-        return self._save(project, path)
+        offered = project.path or named_after(project, SUFFIX)
+        path = ask_where_to_save(self._window, "Save the project", offered.with_suffix(SUFFIX), _KIND)
+        return path is not None and self._save(project, path)
 
     def _save(self, project: Project, path: Path) -> bool:
         snapshot = snapshot_of(self._window, project)
@@ -116,7 +97,7 @@ class ProjectFiles(QObject):
 
     def _ask_for_project(self) -> None:
         folder = str(home_of(self._workspace.project))
-        if name := QFileDialog.getOpenFileName(self._window, "Open a project", folder, _FILTER)[0]:
+        if name := QFileDialog.getOpenFileName(self._window, "Open a project", folder, f"{_KIND} (*{SUFFIX})")[0]:
             self.open(Path(name))
 
     def _further_search(self, error: BssguiError, tried: Search) -> Search | None:
@@ -132,6 +113,7 @@ class ProjectFiles(QObject):
             return None
         if answer == "Use it anyway":
             return replace(tried, accept_changed=True)
-        if answer != "Cancel" and (name := QFileDialog.getOpenFileName(self._window, f"Find {error.path.name}")[0]):
+        title, near = f"Find {error.path.name}", next(filter(Path.is_dir, error.path.parents), Path())
+        if answer != "Cancel" and (name := QFileDialog.getOpenFileName(self._window, title, str(near))[0]):
             return replace(tried, places=[Path(name), *tried.places])
         return None

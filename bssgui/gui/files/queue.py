@@ -14,14 +14,15 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QHBoxLayout, QTre
 from bssgui.engine.exporting.export_options import ExportOptions
 from bssgui.engine.settings import Settings
 from bssgui.errors import BssguiError, InputError
+from bssgui.gui.asking import home_of
 from bssgui.gui.files.export_form import ExportForm
-from bssgui.gui.files.projects import home_of
 from bssgui.gui.waiting import Cancelled, Watch
 from bssgui.gui.widgets import Choice, button, describe, label, tooltip, with_role
 from bssgui.gui.window import MainWindow, local_paths
 from bssgui.methods.catalogue import MAX_SOURCES, METHODS
 from bssgui.project.batch import Batch, Item, Outcome, tally_in_words
 from bssgui.project.recipe import Recipe
+from bssgui.wording import counted
 
 _MICS_OFFERED = 8
 _ADVICE = "Add or drop recordings, a file each. What is already done is skipped."
@@ -43,7 +44,7 @@ class QueueDialog(QDialog):
         self.rows.setRootIsDecorated(False)
         self.rows.setHeaderLabels(["Recording", "State"])
         self.form = ExportForm(home_of(workspace.project) / "separated", _MICS_OFFERED, ExportOptions())
-        counts = [("Count the talkers", None), *((f"{n} talker{'s' * (n > 1)}", n) for n in range(1, MAX_SOURCES + 1))]
+        counts = [("Count the talkers", None), *((counted(n, "talker"), n) for n in range(1, MAX_SOURCES + 1))]
         self.count = Choice("Sources", "How many talkers each recording has", counts)
         blind = [(method.title, name) for name, method in METHODS.items() if not method.needs_references]
         self.method = Choice("Method", "With the options that are set for it in the main window", blind)

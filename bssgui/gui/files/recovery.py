@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QStandardPaths, QTimer
 
 from bssgui.errors import BssguiError, OutputError, sentence_for
+from bssgui.gui.asking import ask
 from bssgui.gui.files.projects import ProjectFiles, snapshot_of
-from bssgui.gui.waiting import ask
 from bssgui.gui.window import MainWindow
 from bssgui.project.autosave import Autosave, Orphan, orphans
 from bssgui.project.project import Project

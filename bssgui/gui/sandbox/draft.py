@@ -1,15 +1,26 @@
 """The scene that is being arranged, which may differ from the one that was last rendered."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QSettings, Signal
 
 from bssgui.errors import InputError
 from bssgui.gui.sandbox.drawing import Handle
 from bssgui.gui.selection import Watched
 from bssgui.rooms.examples import examples
 from bssgui.rooms.scene import Scene
+
+_KEY = "sandbox/room"
+
+
+def own_room() -> Scene | None:
+    """The scene as the user last changed it, today or on an earlier day."""
+    with suppress(ValueError):
+        return Scene.from_json(json.loads(str(QSettings().value(_KEY, ""))))
+    return None
 
 
 class Draft(QObject):
@@ -30,9 +41,14 @@ class Draft(QObject):
             self.chosen = Handle("talker", len(scene.talkers) - 1)
         self.scene = scene
 
+    def go_back_to_own(self) -> None:
+        self.put(own_room() or self.scene)
+
     def edit(self, change: Callable[..., Scene], *arguments: Any, **keywords: Any) -> None:
         """Take `change(scene, ...)` as the scene, or say why that cannot be."""
         try:
             self.put(change(self.scene, *arguments, **keywords))
         except InputError as error:
             self.refused.emit(str(error))
+        else:
+            QSettings().setValue(_KEY, json.dumps(self.scene.to_json()))

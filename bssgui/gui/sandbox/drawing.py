@@ -13,6 +13,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPolygonF
 
 from bssgui.dsp.arrays import Real
 from bssgui.gui.look.theme import Theme, blend, translucent
+from bssgui.gui.numerals import signed
 from bssgui.rooms.scene import Scene, Talker
 
 COMPACT_M = 0.45
@@ -195,7 +196,7 @@ class Drawing:
         painter.setFont(theme.font(0.85))
         metrics = QFontMetricsF(painter.font())
         name = metrics.elidedText(talker_name(self.scene.talkers[index]), Qt.TextElideMode.ElideRight, theme.scaled(90))
-        text = name + (f"\n{outcome.sdr_db:z.1f} dB".replace("-", "−") if outcome else "")
+        text = name + (f"\n{signed(outcome.sdr_db, 1)} dB" if outcome else "")
         size = metrics.size(0, text)
         tags = []
         for turn_deg in (0, 40, -40, 80, -80, 130, -130, 180):

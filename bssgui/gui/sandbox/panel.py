@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 from bssgui.engine.evaluation.scoring import Scorer
 from bssgui.engine.settings import Settings
 from bssgui.gui.charts.subject import subject_of
-from bssgui.gui.sandbox.draft import Draft
+from bssgui.gui.numerals import signed
+from bssgui.gui.sandbox.draft import Draft, own_room
 from bssgui.gui.sandbox.drawing import Outcome
 from bssgui.gui.sandbox.forms import Forms
 from bssgui.gui.sandbox.outcomes import outcomes_of
@@ -32,10 +33,14 @@ class Sandbox(QWidget):
         self._outcomes: dict[int, Outcome] = {}
         self._last_sdr: float | None = None
         self.draft = Draft(self)
+        self.draft.go_back_to_own()
         self.presets = describe(QPushButton("Presets"), "Presets", "Begin from the room of one of the examples")
         menu = QMenu(self.presets)
         for example in examples().values():
             menu.addAction(example.title, partial(self._take_preset, example))
+        menu.addSeparator()
+        self.own = menu.addAction("The last room that you arranged", self.draft.go_back_to_own)
+        menu.aboutToShow.connect(lambda: self.own.setEnabled(own_room() is not None))
         self.presets.setMenu(menu)
         self.go = button("Render and separate", "Simulate this room, separate it and play it", self._go, "primary")
         self.plan, self.status, self.forms = Plan(workspace, self.draft), Line(), Forms(self.draft)
@@ -135,8 +140,8 @@ class Sandbox(QWidget):
         if workspace.loading or workspace.runner.running:
             self._say("Rendering…" if workspace.loading else "Separating…")
         elif sdr is not None:
-            before = "" if self._last_sdr is None else f", was {self._last_sdr:z.1f}"
-            self._say(f"Mean SDR {sdr:z.1f} dB{before}".replace("-", "−"), "heading")
+            before = "" if self._last_sdr is None else f", was {signed(self._last_sdr, 1)}"
+            self._say(f"Mean SDR {signed(sdr, 1)} dB{before}", "heading")
         elif workspace.project and not workspace.project.scene and not self.plan.hasFocus():
             self._say("Not the room of the open recording")
         elif rendered or any(scene == example.scene for example in examples().values()):

@@ -19,6 +19,7 @@ from bssgui.engine.checking.checkup import SHORTEST_S, Checkup, channel_names
 from bssgui.gui.numerals import clock
 from bssgui.gui.widgets import button, describe, label, no_mnemonic, vbox, with_role
 from bssgui.gui.workspace import Workspace
+from bssgui.wording import counted
 
 _MOST_TOLD = 2
 _TICKS_PER_ROW = 4
@@ -88,9 +89,8 @@ class CheckupDialog(QDialog):
     def _lay_out(self) -> None:
         recording, scaled = self._checkup.recording, self._workspace.theme.scaled
         page = QWidget()
-        column = vbox(page, spacing=8)
-        column.setContentsMargins(0, 0, 0, 0)
-        channels = f"{recording.n_channels} channel{'s' * (recording.n_channels > 1)}"
+        column = vbox(page, spacing=8, margins=(0, 0, 0, 0))
+        channels = counted(recording.n_channels, "channel")
         column.addWidget(label(recording.name, "heading", wrap=True))
         column.addWidget(label(f"{channels}, {recording.sample_rate:,} Hz, {clock(recording.duration_s)}", "muted"))
         for text, role in _remarks(self._checkup):
@@ -121,8 +121,7 @@ class CheckupDialog(QDialog):
         buttons.addWidget(self.hint, 1)
         buttons.addWidget(button("Close", "Leave the channels and the time as they were", self.reject))
         buttons.addWidget(self.use)
-        layout = vbox(self, spacing=12)
-        layout.setContentsMargins(16, 16, 16, 16)
+        layout = vbox(self, spacing=12, margins=(16, 16, 16, 16))
         layout.addWidget(scroll)
         layout.addLayout(buttons)
         self.resize(scaled(600), min(640, page.heightForWidth(scaled(560)) + scaled(100)))

@@ -1,0 +1,58 @@
+"""Questions that the user must answer before going on: a choice, or a file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from bssgui.engine.exporting.export_options import file_stem
+from bssgui.gui.widgets import describe, no_mnemonic, with_role
+from bssgui.project.project import Project
+
+
+def ask(parent: QWidget, question: str, detail: str, *answers: str, risky: bool = False) -> str:
+    """The answer that the user picks. Escape gives the last, and Enter the first unless that is `risky`."""
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "bssgui", question, parent=parent, textFormat=Qt.TextFormat.PlainText)
+    # Qt guesses whether its own second paragraph is markup, and a file's name could pass for that.
+    box.setText(f"{question}\n\n{detail}")
+    roles = QMessageBox.ButtonRole
+    buttons = [
+        describe(box.addButton(no_mnemonic(answer), role), answer, answer)
+        for answer, role in zip(
+            answers, [roles.AcceptRole, *[roles.DestructiveRole] * (len(answers) - 2), roles.RejectRole], strict=True
+        )
+    ]
+    box.setDefaultButton(with_role(buttons[-1 if risky else 0], "primary"))
+    box.setEscapeButton(buttons[-1])
+    box.exec()
+    box.deleteLater()
+    return next(
+        (answer for answer, each in zip(answers, buttons, strict=True) if each is box.clickedButton()), answers[-1]
+    )
+
+
+def ask_where_to_save(parent: QWidget, title: str, offered: Path, kind: str, also: Sequence[str] = ()) -> Path | None:
+    """A path that ends as `offered` does, or in one of `also`. If it is taken, the user has agreed to replace it."""
+    name, _ = QFileDialog.getSaveFileName(parent, title, str(offered), f"{kind} (*{offered.suffix})")
+    if not name:
+        return None
+    if name.lower().endswith((offered.suffix.lower(), *also)):
+        return Path(name)
+    path = Path(name + offered.suffix)
+    # The dialog has asked only about the name as it was typed.
+    question = f"Replace {path.name}?", "A file of that name exists.", "Replace", "Cancel"
+    return None if path.exists() and ask(parent, *question, risky=True) == "Cancel" else path
+
+
+def home_of(project: Project | None) -> Path:
+    """The folder in which to look for a project's other files, and to offer to write."""
+    for path in (project.path, *project.recording.paths) if project else ():
+        if path:
+            return path.parent
+    documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
+    return documents if documents.is_dir() else Path.home()
+
+
+def named_after(project: Project, ending: str) -> Path:
+    return home_of(project) / f"{file_stem(project.recording.name)}{ending}"
