@@ -12,10 +12,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import soundfile
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
-from bssgui.audio.writing import write_audio
 from bssgui.engine.regions import Lasso
 from bssgui.engine.touches import RESIDUAL, Move
 from bssgui.gui.display import Display
@@ -106,7 +106,7 @@ def checkup(window: MainWindow) -> QWidget:
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{name}.wav") for name in tracks]
         for path, samples in zip(paths, tracks.values(), strict=True):
-            write_audio(path, samples, rendering.sample_rate)
+            soundfile.write(path, samples, rendering.sample_rate, "FLOAT")
         window.workspace.open(paths)
         settle(window)
     run(window, "checkup")

@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import soundfile
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import bssgui
-from bssgui.audio.writing import write_audio
 from bssgui.gui.features import build_window
 from bssgui.resources import RESOURCES
 
@@ -53,7 +53,7 @@ for truth in project.references[:, 0]:
 for key in window.panels.keys:  # each imports libraries of its own when it is first opened
     window.panels.open_panel(key)
     wait(lambda: workspace.tasks.idle)
-write_audio(Path("example.wav"), recording.read(), recording.sample_rate)
+soundfile.write("example.wav", recording.read().T, recording.sample_rate, "FLOAT")
 window.close()
 assert not errors
 print(f"bssgui {bssgui.__version__} in {RESOURCES.parent} separated the example.")

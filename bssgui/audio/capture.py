@@ -10,9 +10,10 @@ import numpy as np
 import soundfile
 
 from bssgui.audio import devices
-from bssgui.audio.writing import create_audio, require_space
+from bssgui.audio.writing import create_audio
 from bssgui.dsp.arrays import Real
 from bssgui.errors import OutputError
+from bssgui.files import require_space
 
 _LEAST_ROOM_S = 60
 
@@ -57,7 +58,6 @@ class Recorder:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             require_space(path.parent, 3 * self.n_channels * self.sample_rate * _LEAST_ROOM_S, "a minute's recording")
-            path.touch(exist_ok=False)
             self._file = create_audio(path, self.sample_rate, self.n_channels, "PCM_24", "WAV")
         except (OSError, soundfile.SoundFileError) as error:
             cause = getattr(error, "strerror", None) or "the disk refused it"

@@ -14,8 +14,8 @@ import numpy as np
 from bssgui.audio.in_place import PcmRecording
 from bssgui.audio.multitrack import Multitrack, Timing
 from bssgui.audio.recording import Recording, require_within_limits
-from bssgui.audio.writing import require_space, scratch_folder
 from bssgui.errors import InputError, OutputError
+from bssgui.files import require_space, scratch_folder
 
 _BATCH = 1 << 16  # samples converted and written at a time
 _LEAST_GAP_S = 0.05  # smaller jumps in the timestamps are their jitter

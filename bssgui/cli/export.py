@@ -15,7 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from bssgui.engine.exporting.export import Export, check_folder
+    from bssgui.engine.exporting.export import Export
+    from bssgui.files import check_folder
 
     options = flags.export_options(arguments)
     check_folder(arguments.output)

@@ -44,8 +44,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from bssgui.engine.exporting.export import check_folder, check_target
     from bssgui.engine.geometry_file import read_geometry
+    from bssgui.files import check_folder, check_target
     from bssgui.methods.mixture import SPEECH_BAND_HZ
 
     is_film = suffix_of(arguments.output, FIGURE_FORMATS + FILM_FORMATS) in FILM_FORMATS

@@ -31,7 +31,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from bssgui.engine.exporting.export import Export, check_folder, check_target
+    from bssgui.engine.exporting.export import Export
+    from bssgui.files import check_folder, check_target
     from bssgui.project import storage
 
     recipe, options = flags.recipe(arguments, arguments.iteration), flags.export_options(arguments)

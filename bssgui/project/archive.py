@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from bssgui.audio.writing import atomic_file
+from bssgui.files import atomic_file
 
 DOCUMENT = "project.json"
 

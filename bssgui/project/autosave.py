@@ -13,8 +13,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bssgui.audio.writing import atomic_file
-from bssgui.engine.exporting.staging import folder_lock
+from bssgui.files import atomic_file, folder_lock
 from bssgui.project.archive import Archive, write_archive
 from bssgui.project.project import Project
 from bssgui.project.sources import Search

@@ -16,10 +16,11 @@ from typing import Any, Literal
 
 from bssgui.audio.reading import looks_like_audio, open_recording
 from bssgui.engine.checking.checkup import check
-from bssgui.engine.exporting.export import Export, Report, check_folder
+from bssgui.engine.exporting.export import Export, Report
 from bssgui.engine.exporting.export_options import ExportOptions, file_stem, folded
 from bssgui.engine.exporting.staging import clear_abandoned
 from bssgui.errors import BssguiError, InputError, sentence_for
+from bssgui.files import check_folder
 from bssgui.methods.catalogue import method_named
 from bssgui.project.edit_records import touches_to_json
 from bssgui.project.fingerprint import Fingerprint

@@ -18,10 +18,10 @@ from bssgui.audio.reading import open_recording
 from bssgui.audio.recording import ArrayRecording, Recording
 from bssgui.dsp.arrays import Real
 from bssgui.engine.checking.checkup import Checkup
-from bssgui.engine.exporting.export import check_target
 from bssgui.engine.geometry import Geometry
 from bssgui.engine.result import Result
 from bssgui.errors import BssguiError, InputError
+from bssgui.files import check_target
 from bssgui.methods.base import Mark
 from bssgui.methods.catalogue import MAX_SOURCES, method_named
 from bssgui.project import SUFFIX

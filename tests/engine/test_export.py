@@ -1,6 +1,5 @@
 import json
 import shutil
-import sys
 import tracemalloc
 from dataclasses import replace
 
@@ -114,24 +113,6 @@ def test_cancelling_leaves_the_earlier_set(tmp_path, stage):
 
     with pytest.raises(KeyboardInterrupt):
         Export(separation().recording, tmp_path, ExportOptions(1, overwrite=True)).write(separation(), cancel)
-    assert listing(tmp_path) == NAMES
-    assert np.array_equal(read(*paths), separation().tracks())
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
-@pytest.mark.parametrize("options", [{"mic": "all"}, {"arrays": ["npz"]}])
-def test_a_write_that_fails_midway_leaves_the_earlier_set(tmp_path, options):
-    import resource
-
-    paths = bssgui.export(separation(), tmp_path)
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (paths[0].stat().st_size + 1000, limits[1]))
-    try:
-        with pytest.raises(OutputError, match="Cannot write") as raised:
-            bssgui.export(separation(), tmp_path, overwrite=True, **options)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert "unfinished" not in str(raised.value)
     assert listing(tmp_path) == NAMES
     assert np.array_equal(read(*paths), separation().tracks())
 

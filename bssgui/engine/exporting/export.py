@@ -12,7 +12,7 @@ import numpy as np
 
 from bssgui.arguments import as_path, require_kind
 from bssgui.audio.recording import Recording
-from bssgui.audio.writing import FLAC_MOST_CHANNELS, SAMPLE_BYTES, audio_files, require_space
+from bssgui.audio.writing import FLAC_MOST_CHANNELS, SAMPLE_BYTES, audio_files
 from bssgui.dsp.arrays import Real
 from bssgui.engine.exporting import array_files
 from bssgui.engine.exporting.export_options import FORMATS, ExportOptions
@@ -22,7 +22,8 @@ from bssgui.engine.result import Result, require_result
 from bssgui.engine.touches import RESIDUAL, Touches
 from bssgui.engine.turns import turns
 from bssgui.engine.validation import check_mic
-from bssgui.errors import FilesExistError, InputError, OutputError
+from bssgui.errors import InputError
+from bssgui.files import check_folder, check_target, require_space
 from bssgui.methods.catalogue import MAX_SOURCES
 
 Report = Callable[[str, float], None]
@@ -102,6 +103,8 @@ class Export:
                 self._write_tracks(result, drafts, report, gain_db)
             except _ClippingError as clipping:
                 gain_db = clipping.gain_db
+                for draft in drafts.values():
+                    draft.unlink()
                 self._write_tracks(result, drafts, report, gain_db)
             spoken = turns(result) if self.options.turns else []
             for kind, path in self._other_paths.items():
@@ -195,27 +198,6 @@ def export(result: Result, folder: str | os.PathLike[str], *, stem: str = "", **
     for note in exported.notes:
         warnings.warn(note, stacklevel=2)
     return exported.paths
-
-
-def check_folder(folder: Path) -> None:
-    """Refuse a folder that cannot be made or written in."""
-    nearest = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
-    if not nearest.is_dir():
-        raise OutputError(f"{nearest} is not a folder; choose another place to write to.")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise OutputError(f"There is no permission to write in {nearest}; choose another folder.")
-
-
-def check_target(path: Path, overwrite: bool, inputs: Sequence[Path]) -> None:
-    """Refuse to write over an input, or over anything else without leave."""
-    if not os.path.lexists(path):
-        return
-    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
-        raise OutputError(f"{path} is one of the inputs and is never written over; choose another folder or name.")
-    if path.is_dir():
-        raise OutputError(f"{path} is a folder; choose another place or name.")
-    if not overwrite:
-        raise FilesExistError(f"{path} exists already; choose another place, or ask to overwrite it.")
 
 
 def _write_text(path: Path, text: str) -> None:

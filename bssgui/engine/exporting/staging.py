@@ -7,14 +7,11 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bssgui.errors import OutputError, cause_of
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
+from bssgui.files import flush_to_disk, folder_lock, made_folder
 
 _PREFIX = ".bssgui-unfinished-"
 
@@ -26,26 +23,18 @@ def staged(folder: Path, replacing: Iterable[Path] = ()) -> Iterator[Path]:
     The files `replacing` are removed at the same moment. No other file is ever written over.
     """
     stage = folder / f"{_PREFIX}{secrets.token_hex(4)}"
-    is_new = not os.path.lexists(folder)
     try:
-        stage.mkdir(parents=True)
-        with folder_lock(stage):
-            try:
-                (stage / "old").mkdir()
-                (stage / "new").mkdir()
-                yield stage / "new"
-                _commit(stage, replacing)
-            finally:
-                _settle(stage)
-    except OutputError as error:  # the user knows nothing of the hidden folder
-        raise OutputError(str(error).replace(str(stage / "new"), str(folder))) from error
+        with made_folder(folder), ExitStack() as cleanup:
+            stage.mkdir()
+            cleanup.callback(_remove, stage)
+            cleanup.enter_context(folder_lock(stage))
+            cleanup.callback(_settle, stage)
+            (stage / "old").mkdir()
+            (stage / "new").mkdir()
+            yield stage / "new"
+            _commit(stage, replacing)
     except OSError as error:
         raise OutputError(f"Cannot write to {folder}: {cause_of(error)}.") from error
-    finally:
-        _remove(stage)
-        if is_new:
-            with suppress(OSError):  # it goes only if it has stayed empty
-                folder.rmdir()
 
 
 def clear_abandoned(folder: Path) -> None:
@@ -57,18 +46,10 @@ def clear_abandoned(folder: Path) -> None:
             _remove(old.parent)
 
 
-def folder_lock(folder: Path) -> "BaseFileLock":
-    """A claim that ends when its process does. Acquiring one that is held raises OSError at once."""
-    from filelock import FileLock  # slow to import, and the window's start need not wait for it
-
-    return FileLock(folder / "lock", timeout=0, thread_local=False)
-
-
 def _commit(stage: Path, replacing: Iterable[Path]) -> None:
     written = list((stage / "new").iterdir())
     for path in written:
-        with path.open("r+b") as file:
-            os.fsync(file.fileno())
+        flush_to_disk(path)
     for path in replacing:
         if path.is_file() or path.is_symlink():
             path.rename(stage / "old" / path.name)

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bssgui.audio.writing import scratch_folder
 from bssgui.dsp.stft import Framing
 from bssgui.errors import OutputError, cause_of
+from bssgui.files import scratch_folder
 from bssgui.methods.base import Model
 
 T = TypeVar("T")

@@ -8,13 +8,12 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
-from bssgui.audio.writing import atomic_file
 from bssgui.engine.evaluation.scores import MEASURES, Scores, as_csv
 from bssgui.engine.evaluation.scoring import Scorer
-from bssgui.engine.exporting.export import check_target
 from bssgui.engine.fitting.steps import kept_steps
 from bssgui.engine.result import Result
 from bssgui.errors import BssguiError
+from bssgui.files import atomic_file, check_target
 from bssgui.gui.asking import ask_where_to_save, named_after
 from bssgui.gui.charts.canvas import Canvas
 from bssgui.gui.charts.model import Axis, Chart, Curve, Dots, Layer, Plot

@@ -15,8 +15,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bssgui.engine.exporting.export import Report, check_target
+from bssgui.engine.exporting.export import Report
 from bssgui.errors import BssguiError
+from bssgui.files import check_target
 from bssgui.gui.asking import ask_where_to_save, named_after
 from bssgui.gui.charts.convergence import stages
 from bssgui.gui.charts.subject import subject_of

@@ -10,9 +10,9 @@ import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
-from bssgui.audio.writing import atomic_file
 from bssgui.engine.fitting.steps import kept_steps
 from bssgui.errors import InputError, OutputError
+from bssgui.files import atomic_file
 from bssgui.gui.charts.paint import ChartPainter
 from bssgui.gui.charts.subject import Subject
 from bssgui.gui.figures.page import lane_pictures, made_charts, within_block

@@ -10,8 +10,8 @@ from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSize, QSizeF
 from PySide6.QtGui import QColor, QFontInfo, QImage, QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
-from bssgui.audio.writing import atomic_file
 from bssgui.errors import InputError
+from bssgui.files import atomic_file
 from bssgui.gui.charts.catalogue import CHARTS
 from bssgui.gui.charts.model import Chart, NothingToChartError
 from bssgui.gui.charts.paint import ChartPainter

@@ -1,0 +1,21 @@
+"""A disk on which writes fail part of the way."""
+
+from contextlib import contextmanager
+
+import pytest
+
+
+@contextmanager
+def files_up_to(n_bytes):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+def contents(folder):
+    """Of everything in it and below it."""
+    return {path.relative_to(folder): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
