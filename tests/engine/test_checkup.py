@@ -115,6 +115,31 @@ def test_a_codec_neither_hides_mono_nor_fakes_it(tmp_path, pair, suffix, codec):
     assert refusal(pair) is None
 
 
+@pytest.mark.parametrize(("suffix", "codec"), [("mp3", "libmp3lame"), ("m4a", "aac"), ("opus", "libopus")])
+@pytest.mark.parametrize("gain", [0.6, 0.1, -0.5])
+def test_panned_mono_is_mono_at_a_low_bit_rate(tmp_path, pair, suffix, codec, gain):
+    path = encode(tmp_path / f"talk.{suffix}", [pair[0], gain * pair[0]], RATE, codec, bit_rate=24_000)
+    assert "really mono" in check(open_recording([path])).refusal
+
+
+def test_coded_mono_is_still_mono_when_saved_as_wav(tmp_path, pair):
+    path = encode(tmp_path / "talk.m4a", [pair[0], 0.3 * pair[0]], RATE, "aac", bit_rate=32_000)
+    assert "really mono" in checked(*open_recording([path]).read()).refusal
+
+
+def test_a_brief_even_sound_is_not_dead_though_no_other_channel_shares_it(pair):
+    speech = pair[0, RATE : 2 * RATE]
+    swelling = hiss(speech, 0.05) * np.linspace(0.4, 1.2, RATE)
+    assert checked(speech, swelling).channels == (0, 1)
+    assert checked(speech, hiss(speech, 0.05)).channels == (0,)
+
+
+def test_a_voice_under_loud_hiss_is_not_dead():
+    first, second = scenes.pair(sample_rate=48_000, duration_s=12.0).images[:, 0]
+    samples = np.array([first, second + hiss(second, second.std())], np.float32)
+    assert check(ArrayRecording(samples, 48_000)).channels == (0, 1)
+
+
 @pytest.mark.parametrize("gain", [1, 0.3])
 def test_clipping_is_reported_at_any_level_and_the_channel_kept(pair, gain):
     clipped = (6 * pair[1]).clip(-1, 1)

@@ -14,6 +14,9 @@ _WHOLE_UP_TO_S = 120
 _PROBE_EVERY_S, _LEAST_PROBES = 5, 600
 _LOUDEST_SHARE = 0.005  # of the time: 18 s in an hour, so that a few minutes of speech count and a click does not
 _LOW_HZ, _TOP_HZ = 200, 4000
+_MOST_NOISE = 0.5  # of a copy's power: a codec at a low bit rate adds this much, even if it was then saved as WAV
+_LEVEL_RATE = 4000
+_BRIEF_S = 10.0  # in less, a voice or music need not reach its usual peaks
 
 
 def _frame_size(recording: Recording) -> int:
@@ -31,15 +34,11 @@ class Health:
     """One channel, taken alone."""
 
     loud: float
-    """The level of its loudest moments, with DC and hum played down; 0 for silence."""
-    typical: float
+    """The level of its loudest moments, with DC, hum and hiss played down; 0 for silence."""
+    steady: bool
+    """Whether its level never rises as it would if someone spoke."""
     clipped_share: float
     not_numbers: bool
-
-    @property
-    def steady(self) -> bool:
-        """Whether its level never rises as it would if someone spoke."""
-        return self.loud <= 2.5 * self.typical
 
 
 def survey(track: Recording, tick: Callable[[], None]) -> list[Health]:
@@ -61,21 +60,34 @@ def survey(track: Recording, tick: Callable[[], None]) -> list[Health]:
             ends = np.stack([samples.min(axis=1), samples.max(axis=1)])
         extremes.append(ends)
         flats.append([[_flat_top(c, end, track.lossy) for c, end in zip(samples, side, strict=True)] for side in ends])
-        frames = samples.reshape(len(samples), -1, size)
-        levels.append(np.abs(np.diff(frames)).sum(axis=2) / size)
+        levels.append(_levels(samples.reshape(len(samples), -1, size), track.sample_rate))
 
     heights = np.abs(extremes)  # (probe, side, channel)
     peaks = heights.max(axis=(0, 1))
     at_the_limit = heights >= (1 if track.lossy else 0.999 * peaks)
     n_clipped = np.sum(np.array(flats) * at_the_limit, axis=(0, 1))
     healths = []
-    for level, clipped, bad in zip(np.sort(np.hstack(levels)), n_clipped, not_numbers, strict=True):
-        sounding = level[level > 0]
+    for level, clipped, bad in zip(np.hstack(levels), n_clipped, not_numbers, strict=True):
+        sounding = np.sort(level[level > 0])
         rank = min(len(sounding), max(4, round(_LOUDEST_SHARE * len(level))))
         loud, typical = (sounding[-rank], sounding[len(sounding) // 2]) if rank else (0, 0)
         share = clipped / (len(level) * size) if clipped >= 10 else 0
-        healths.append(Health(float(loud), float(typical), float(share), bool(bad)))
+        steady = loud <= 2.5 * typical and not (track.duration_s < _BRIEF_S and _wavers(level))
+        healths.append(Health(float(loud), bool(steady), float(share), bool(bad)))
     return healths
+
+
+def _levels(frames: Real, sample_rate: int) -> Real:
+    """(channel, frame) from (channel, frame, sample), in the band where a voice stands out most from hum and hiss."""
+    factor = max(1, min(sample_rate // _LEVEL_RATE, frames.shape[2] // 2))
+    groups = frames[..., : frames.shape[2] // factor * factor].reshape(*frames.shape[:2], -1, factor)
+    return np.abs(np.diff(np.einsum("cfgs->cfg", groups))).sum(axis=2) / frames.shape[2]
+
+
+def _wavers(levels: Real) -> bool:
+    """Whether the level of frames in a row varies more than that of hiss or hum does, a click or two apart."""
+    low, high = np.percentile(np.convolve(levels, np.ones(3), "valid"), [20, 80])
+    return bool(high > 1.4 * low > 0)
 
 
 def _flat_top(channel: Real, extreme: float, lossy: bool) -> int:
@@ -115,7 +127,7 @@ class Relations:
         self._weights = 1 / np.sqrt(power + 0.05 * power.max() + TINY)[:, None]
         parts = (self._spectra * self._weights).reshape(len(spectra), -1).view(np.float32).astype(float)
         self._products = parts @ parts.T
-        self._most_noise = 0.1 if recording.lossy else 0.02
+        self._lossy = recording.lossy
 
     def hears(self, channel: int, other: int) -> bool:
         """Whether the phase between the two is steadier than chance."""
@@ -128,28 +140,29 @@ class Relations:
         scale = np.sqrt(products[channel, channel] * products[other, other])
         correlation = products[channel, other] / scale if scale else 0
         unexplained = 1 - correlation**2
-        if unexplained < 1e-6 or (unexplained < self._most_noise and self._differ_by_noise(channel, other)):
+        if unexplained < 1e-6 or (unexplained < _MOST_NOISE and self._differ_by_noise(channel, other)):
             return int(np.sign(correlation))
         return 0
 
     def _differ_by_noise(self, channel: int, other: int) -> bool:
         """Tell a codec's noise or hiss from the small difference between microphones close together.
 
-        A place gives a phase that holds over time in each bin, and over the bins of each frame, and a room makes
+        A place gives a phase that holds over time in each bin, or over the bins of each frame, and a room makes
         the treble differ. Voices panned apart differ in level alone. Noise does none of these.
         """
         first, second = (self._spectra[n] / np.sqrt(self._products[n, n]) for n in (channel, other))
         second = second * np.sign(self._products[channel, other])
         power = power_of(first) + power_of(second)
         difference = (first - second) * (first + second).conj() / (power + 1e-4 * power.mean())
-        if len(power) < 32 or max(_steadiness(difference.imag, axis) for axis in (0, 1)) > 1.9:
+        if len(power) < 32 or max(_steadiness(difference.imag, axis) for axis in (0, 1)) > 1.7:
             return False
-        treble = slice(power.shape[1] // 2, None)
-        weights = power * self._weights**2
-        if power_of((first - second)[:, treble] * self._weights).sum() > 0.1 * weights[:, treble].sum():
+        weights, treble = power * self._weights**2, slice(power.shape[1] // 2, None)
+        apart = power_of((first - second)[:, treble] * self._weights).sum() / (weights[:, treble].sum() + TINY)
+        # Codecs save bits by taking the treble of both channels to be in phase, which spoils an inverted copy's.
+        if apart > (0.15 if self._lossy else 0.1) and not (self._lossy and self._products[channel, other] < 0):
             return False
         level, phase = (np.sum(weights * part**2) / weights.sum() for part in (difference.real, difference.imag))
-        return bool(level < 1.6 * phase + 0.006)
+        return bool(level < 3.5 * phase + 0.006)
 
 
 def _steadiness(values: np.ndarray, axis: int) -> float:
