@@ -317,6 +317,8 @@ def run(folder: Path, n_actions: int, seed: int) -> list[str]:
         held = []
         for _ in range(ROUNDS):
             monkey.play(n_actions // ROUNDS)
+            card.forget()
+            card.streams = [stream for stream in card.streams if not stream.closed]
             held.append(footprint())
             print(f"{monkey.done.total():5} actions, then closed:", held[-1], flush=True)
             if held[-1]["projects"] or held[-1]["results"]:

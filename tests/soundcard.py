@@ -71,6 +71,7 @@ class _Stream:
         self.closed = True
         if self._thread.is_alive():
             self._thread.join()
+        self._thread = threading.Thread()  # one that never ran would hold on to the callback
 
     def _run(self, card, output, callback):
         size, done = round(self.latency * self.samplerate), 0

@@ -26,6 +26,7 @@ from PySide6.QtWidgets import (
 
 from bssgui.engine.settings import Settings
 from bssgui.gui.commands import Commands
+from bssgui.gui.keys import ENTERS
 from bssgui.gui.lanes.view import Lanes
 from bssgui.gui.look.style import apply_theme
 from bssgui.gui.notices import Notices
@@ -117,7 +118,7 @@ class MainWindow(QMainWindow):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Space always plays, so Enter presses the button that has the focus."""
         focused = self.focusWidget()
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(focused, QAbstractButton):
+        if event.key() in ENTERS and isinstance(focused, QAbstractButton) and focused.isVisible():
             focused.click()
         elif event.key() == Qt.Key.Key_Escape:
             workspace = self.workspace

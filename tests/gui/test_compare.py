@@ -60,6 +60,12 @@ def test_runs_are_listed_chosen_renamed_and_removed(qtbot, user, workspace, runs
     assert [row[0] for row in rows(tree)] == ["<i>first", "embfp, 2 sources"]
 
 
+def test_removing_twice_in_a_hurry_removes_two_runs(qtbot, workspace, runs):
+    for left in (1, 0):
+        qtbot.keyClick(runs.runs, Qt.Key.Key_Delete)
+        assert len(workspace.project.runs) == len(rows(runs.runs)) == left
+
+
 def test_both_masks_give_a_talker_the_same_colour(user, workspace, runs):
     def colours():
         images = [shown.picture.image for shown in runs.masks.shown]

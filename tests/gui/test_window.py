@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QComboBox,
     QLineEdit,
+    QPushButton,
     QScrollBar,
     QTabBar,
     QWidget,
@@ -209,6 +210,17 @@ def test_the_pace_counts_only_the_work_since_it_was_taken(monkeypatch):
     assert pace.words(0.6) == ""
     now_s += 10
     assert (pace.words(0.5), pace.words(0.6), pace.words(1)) == ("", "45 s left", "")
+
+
+def test_enter_does_not_press_a_button_that_has_gone(user, window, monkeypatch):
+    pressed = []
+    window.workspace.notify("Done.", "notice", "Show", lambda: pressed.append(True))
+    show = window.notices.findChild(QPushButton)
+    monkeypatch.setattr(window, "focusWidget", lambda: show)  # as in a window that is not the active one
+    user.wait(show.isVisible)
+    for _ in range(2):
+        user.qtbot.keyClick(window, Qt.Key.Key_Return)
+    assert pressed == [True]
 
 
 def test_the_options_cannot_start_a_run_over_one_that_is_going(user, opened, workspace):

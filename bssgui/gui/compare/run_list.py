@@ -52,6 +52,8 @@ class RunList(QTreeWidget):
         self.currentItemChanged.connect(self._choose)
         self.itemChanged.connect(lambda item: self._rename(self.indexOfTopLevelItem(item), item.text(0)))
         self.itemDoubleClicked.connect(lambda item: self.editItem(item, 0))
+        for signal in (workspace.project_changed, workspace.theme_changed):
+            signal.connect(self.refresh)
 
     @property
     def chosen(self) -> KeptRun | Estimates | None:

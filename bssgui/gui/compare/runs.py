@@ -104,7 +104,6 @@ class RunsPanel(Panel):
         self._compare(None)
         self._archives = Cache(1)
         self.other.offer([])
-        self.runs.refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._soon.start()
