@@ -1,8 +1,10 @@
 """Compressed audio and the sound of videos, decoded once and in order into a temporary file."""
 
+import math
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
@@ -17,8 +19,8 @@ from bssgui.audio.recording import Recording, require_within_limits
 from bssgui.errors import InputError, OutputError
 from bssgui.files import require_space, scratch_folder
 
-_BATCH = 1 << 16  # samples converted and written at a time
-_LEAST_GAP_S = 0.05  # smaller jumps in the timestamps are their jitter
+_BATCH = 1 << 17  # samples converted and written at a time
+_JITTER_S, _LEAST_GAP_S = 0.002, 0.05  # of timestamps that are exact, and of any others
 _MOST_GAP_S = 600.0  # larger ones are a clock that was reset
 _OPUS_RATES = (8_000, 12_000, 16_000, 24_000)
 
@@ -47,9 +49,10 @@ def _decode(path: Path, container: av.container.InputContainer, progress: Callab
     n_bytes = int(4 * duration_s * sum(stream.rate * stream.channels for stream in streams))
     require_space(folder, n_bytes, f"the decoded sound of {path.name}")
 
-    with ExitStack() as files:
+    with ExitStack() as files, ThreadPoolExecutor(1, "bssgui-decoding") as writer:
         tracks = {
-            s.index: _Track(path.name, s, files.enter_context(tempfile.TemporaryFile(dir=folder))) for s in streams
+            s.index: _Track(path.name, s, files.enter_context(tempfile.TemporaryFile(dir=folder)), writer)
+            for s in streams
         }
         for number, packet in enumerate(_packets(container, streams)):
             tracks[packet.stream.index].add(packet)
@@ -80,12 +83,13 @@ def _packets(container: av.container.InputContainer, streams: list[av.AudioStrea
 class _Track:
     """One stream on its way to a file of interleaved float32. Lost packets leave silence, so no timing shifts."""
 
-    def __init__(self, name: str, stream: av.AudioStream, file: IO[bytes]) -> None:
+    def __init__(self, name: str, stream: av.AudioStream, file: IO[bytes], writer: Executor) -> None:
         self.start_s: float | None = None
         self._name, self._stream, self._file = name, stream, file
-        self._form: tuple[int, str, str] | None = None
+        self._writer = writer
+        self._writing: Future[None] | None = None
         self._rate = self._n_channels = self._n_samples = 0
-        self._due_s: float | None = None
+        self._due_s = math.nan
         self._damaged = False
         self._lost_s = 0.0
         self._queue = av.AudioFifo()
@@ -98,14 +102,22 @@ class _Track:
             self._damaged = True
             return
         for frame in frames:
-            if self.start_s is None:
-                self.start_s, self._n_channels = frame.time or 0.0, frame.layout.nb_channels
-                self._rate = self._original_rate() or frame.rate
-            self._keep_time(frame)
-            if self._form != (frame.rate, frame.format.name, frame.layout.name):
-                self._restart(frame)
+            # An hour has 170,000 frames, so one that simply follows the last costs as little as it can.
+            time_s = frame.time
+            if self._damaged or time_s is None or not abs(time_s - self._due_s) < _JITTER_S:
+                self._keep_time(frame)
+            if frame.layout.nb_channels != self._n_channels:
+                raise InputError(
+                    f"{self._name} changes from {self._n_channels} to {frame.layout.nb_channels} channels part of the "
+                    "way through; cut it in two there."
+                )
+            self._due_s = math.nan if time_s is None else time_s + frame.samples / frame.rate
             frame.pts = None
-            self._queue.write(frame)
+            try:
+                self._queue.write(frame)
+            except ValueError:  # its rate, format or layout is not that of the frames before
+                self._flush()
+                self._queue.write(frame)
             if self._queue.samples >= _BATCH:
                 self._write(self._queue.read())
 
@@ -134,37 +146,41 @@ class _Track:
         return rate if header.startswith(b"OpusHead") and rate in _OPUS_RATES else None
 
     def _keep_time(self, frame: av.AudioFrame) -> None:
-        time_s = frame.time
-        gap_s = 0.0 if time_s is None or self._due_s is None else time_s - self._due_s
+        if self.start_s is None:
+            self.start_s, self._n_channels = frame.time or 0.0, frame.layout.nb_channels
+            self._rate = self._original_rate() or frame.rate
+            self._flush()
+        gap_s = 0.0 if frame.time is None else frame.time - self._due_s
         exact = self._damaged or self._stream.codec_context.name == "flac"
-        if (0.002 if exact else _LEAST_GAP_S) < gap_s < _MOST_GAP_S:
+        if (_JITTER_S if exact else _LEAST_GAP_S) < gap_s < _MOST_GAP_S:
             self._flush()
             self._lost_s += gap_s
             for length in np.diff([*range(0, round(gap_s * self._rate), _BATCH), round(gap_s * self._rate)]):
                 self._append(np.zeros(length * self._n_channels, np.float32))
         self._damaged = False
-        self._due_s = None if time_s is None else time_s + frame.samples / frame.rate
-
-    def _restart(self, frame: av.AudioFrame) -> None:
-        if frame.layout.nb_channels != self._n_channels:
-            raise InputError(
-                f"{self._name} changes from {self._n_channels} to {frame.layout.nb_channels} channels part of the way "
-                "through; cut it in two there."
-            )
-        self._flush()
-        self._form = (frame.rate, frame.format.name, frame.layout.name)
-        self._queue, self._converter = av.AudioFifo(), av.AudioResampler("flt", rate=self._rate)
 
     def _flush(self) -> None:
-        if self._form:
+        """Write all that waits. The frames that follow may be of another form."""
+        if self._queue.samples_written:
             if self._queue.samples:
                 self._write(self._queue.read())
             self._write(None)
-        self._form = None
+            self._wait()
+        self._queue, self._converter = av.AudioFifo(), av.AudioResampler("flt", rate=self._rate)
 
     def _write(self, frame: av.AudioFrame | None) -> None:
-        for converted in self._converter.resample(frame):
-            self._append(converted.to_ndarray())
+        """Convert and write on another thread, while the next frames are decoded."""
+
+        def work(converter: av.AudioResampler) -> None:
+            for converted in converter.resample(frame):
+                self._append(converted.to_ndarray())
+
+        self._wait()
+        self._writing = self._writer.submit(work, self._converter)
+
+    def _wait(self) -> None:
+        if self._writing:
+            self._writing.result()
 
     def _append(self, samples: np.ndarray) -> None:
         self._n_samples += samples.size // self._n_channels
