@@ -5,13 +5,16 @@ a talker's cross-spectrum is the same at any two times but for the slip of the c
 that resemble each other count, so a change of talker, which also changes the lag, is not taken for drift.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
-from bssgui.dsp.arrays import TINY, Complex, Real
+from bssgui.dsp.arrays import TINY, Complex, Flags, Real
+from bssgui.dsp.parallel import map_slices
 
 ONSET_HOP_S = 0.016
 FRAME_S = 0.32
@@ -21,6 +24,7 @@ _BAND_EDGES_HZ = np.geomspace(200, 3600, 9)
 _LOW_HZ, _TOP_HZ = 150, 4000
 _N_LAGS = 8192
 _LAG_STEP_S = FRAME_S / _N_LAGS
+_MOST_SLIP = 512  # lags: 20 ms, which is more than clocks drift apart in a minute
 
 
 def band_powers(samples: Real, sample_rate: int, n_frames: int) -> Real:
@@ -30,7 +34,7 @@ def band_powers(samples: Real, sample_rate: int, n_frames: int) -> Real:
     low = samples[: len(samples) // factor * factor].reshape(-1, factor) @ np.ones(factor, np.float32)
     size = round(2 * ONSET_HOP_S * rate)
     frames = sliding_window_view(low - low.mean(), size)[np.rint(np.arange(n_frames) * ONSET_HOP_S * rate).astype(int)]
-    spectra = scipy.fft.rfft(frames * np.hanning(size).astype(np.float32))
+    spectra = scipy.fft.rfft(frames * _window(size))
     bands = np.digitize(scipy.fft.rfftfreq(size, 1 / rate), _BAND_EDGES_HZ)
     return (bands == np.arange(1, len(_BAND_EDGES_HZ))[:, None]) @ np.square(np.abs(spectra), dtype=np.float64).T
 
@@ -74,27 +78,45 @@ def match_onsets(first: Real, second: Real, most_drift: float, stretch_s: float)
     return Match(float(middle * ONSET_HOP_S), float(frames[middle - lag] * ONSET_HOP_S))
 
 
-def cross_spectrum(pair: Real, sample_rate: int) -> Complex:
-    """(bin,) of unit norm from (2, sample): the phase between the two, in the bins where it holds steady."""
+def spectra_at(read: Callable[[int, int], Real], sample_rate: int, centres_s: Real) -> Complex:
+    """(frame, bin) for frames of `FRAME_S` at rising times, which may lie between the samples that `read` gives.
+
+    Bins are the same at any rate, and a clock drifts too little within a frame to matter, so nothing is resampled.
+    """
     size = round(FRAME_S * sample_rate)
-    pair = pair / (np.abs(pair).max(axis=1, keepdims=True) + 1e-37)
-    frames = sliding_window_view(pair, size, axis=1)[:, :: size // 2]
-    spectra = scipy.fft.rfft(frames * np.hanning(size).astype(np.float32))[..., : round(_TOP_HZ * FRAME_S)]
-    cross = spectra[0] * spectra[1].conj()
+    exact = centres_s * sample_rate - size / 2
+    starts = np.rint(exact).astype(int)
+    samples = read(starts[0], starts[-1] + size)
+    frames = sliding_window_view(samples / (np.abs(samples).max() + 1e-37), size)[starts - starts[0]]
+    spectra = scipy.fft.rfft(frames * _window(size))[:, : round(_TOP_HZ * FRAME_S)]
+    return delayed(spectra, (exact - starts) / sample_rate)
+
+
+@cache
+def _window(size: int) -> Real:
+    return np.hanning(size).astype(np.float32)
+
+
+def cross_spectrum(first: Complex, second: Complex) -> Complex:
+    """(bin,) of unit norm from two tracks' `spectra_at`: the phase between them, in the bins where it holds steady."""
+    cross = first[:, : second.shape[1]] * second[:, : first.shape[1]].conj()
     steady = np.mean(cross / (np.abs(cross) + TINY), axis=0)
     steady[: round(_LOW_HZ * FRAME_S)] = 0
     steady *= np.abs(steady)
     return steady / (np.linalg.norm(steady) + TINY)
 
 
-def _correlations(cross: Complex) -> Real:
-    """(..., lag), with no lag in the middle, scaled so that spectra of unit norm that agree give 1."""
-    return scipy.fft.fftshift(scipy.fft.irfft(cross, _N_LAGS), axes=-1) * (_N_LAGS / 2)
+def _correlations(cross: Complex, reach: int = _N_LAGS // 2) -> Real:
+    """(..., lag) from `-reach` up to `reach`, scaled so that spectra of unit norm that agree give 1."""
+    circular = scipy.fft.irfft(cross, _N_LAGS)
+    return np.concatenate([circular[..., -reach:], circular[..., :reach]], axis=-1) * (_N_LAGS / 2)
 
 
 def delayed(cross: Complex, delays_s: Real) -> Complex:
     """Cross-spectra (probe, bin) as they would be with the second track so much later."""
-    return cross * np.exp(2j * np.pi * np.outer(delays_s, np.arange(cross.shape[1]) / FRAME_S)).astype(np.complex64)
+    turns = np.outer(delays_s, np.arange(cross.shape[1]) / FRAME_S)
+    angles = (2 * np.pi * (turns - np.rint(turns))).astype(np.float32)
+    return cross * (np.cos(angles) + 1j * np.sin(angles))
 
 
 def lead(cross: Complex) -> tuple[float, float]:
@@ -113,13 +135,44 @@ def lead(cross: Complex) -> tuple[float, float]:
     return float((middle - _N_LAGS // 2) * _LAG_STEP_S), float(abs(pooled[strongest]) / (spread + TINY))
 
 
+def is_in_step(cross: Complex, reach_s: float) -> bool:
+    """Whether cross-spectra (probe, bin) peak within `reach_s` of no lag, and there alone: hum peaks at many lags."""
+    heights = np.abs(_correlations(cross).sum(axis=0))
+    near, spread = _near(reach_s), np.sqrt(np.mean(np.square(heights[_near(3 * reach_s)])))
+    return bool(heights[near].max() > max(1.8 * heights[~near].max(), 6.5 * spread))
+
+
+def lead_gained_s(earlier: Complex, later: Complex) -> float:
+    """How much further ahead the second track is in the `later` cross-spectra (probe, bin), talker for talker."""
+    curves = _correlations((later[:, None] * earlier.conj()).reshape(-1, later.shape[1]), _MOST_SLIP).clip(min=0)
+    if not curves.any():
+        return 0.0
+    peak = 1 + int((curves[:, 1:-1] ** 4).sum(axis=0).argmax())
+    between = _vertex(*(curves[:, peak].astype(float) ** 3 @ curves[:, peak - 1 : peak + 2]))
+    return float((peak + between - _MOST_SLIP) * _LAG_STEP_S)
+
+
+def _near(reach_s: float) -> Flags:
+    return np.abs(np.arange(_N_LAGS) - _N_LAGS // 2) * _LAG_STEP_S <= reach_s
+
+
+def _vertex(before: Real, top: Real, after: Real) -> Real:
+    """How far past the middle of three evenly spaced values their parabola peaks."""
+    return np.clip((after - before) / np.maximum(2 * (2 * top - before - after), TINY), -1, 1)
+
+
 class Slips:
     """For each two of some cross-spectra (probe, bin), how alike they are after any slip of the clocks."""
 
     def __init__(self, cross: Complex, times_s: Real) -> None:
         earlier, later = np.triu_indices(len(cross), 1)
         self.spans_s = times_s[later] - times_s[earlier]
-        self._curves = _correlations(cross[earlier] * cross[later].conj())
+        self._curves = np.empty((len(earlier), 2 * _MOST_SLIP), np.float32)
+
+        def correlate(pairs: slice) -> None:
+            self._curves[pairs] = _correlations(cross[earlier[pairs]] * cross[later[pairs]].conj(), _MOST_SLIP)
+
+        map_slices(correlate, len(earlier), 32)
         self._pairs = np.arange(len(earlier))
 
     def likeness(self, drift: float | Real) -> Real:
@@ -130,14 +183,13 @@ class Slips:
         """The gain of the second clock, up to `most` either way, that makes the pairs most alike."""
         n_steps = int(most * self.spans_s.max() / _LAG_STEP_S) + 1
         candidates = np.arange(-n_steps, n_steps + 1) * most / n_steps
-        votes = self.likeness(candidates) ** 4 @ np.sqrt(self.spans_s)
+        votes = np.square(np.square(self.likeness(candidates))) @ np.sqrt(self.spans_s)
         drift = float(candidates[votes.argmax()]) if votes.any() else 0.0
 
-        near = (self._lags(drift)[:, None] + np.arange(-2, 3)).clip(1, _N_LAGS - 2)
+        near = (self._lags(drift)[:, None] + np.arange(-2, 3)).clip(1, 2 * _MOST_SLIP - 2)
         peaks = near[self._pairs, self._curves[self._pairs[:, None], near].argmax(axis=1)]
         before, top, after = (self._curves[self._pairs, peaks + step].astype(float) for step in (-1, 0, 1))
-        between = ((after - before) / np.maximum(2 * (2 * top - before - after), TINY)).clip(-1, 1)
-        slips_s = (peaks + between - _N_LAGS // 2) * _LAG_STEP_S
+        slips_s = (peaks + _vertex(before, top, after) - _MOST_SLIP) * _LAG_STEP_S
         for tolerance_s in np.geomspace(40e-6, 5e-6, 6):
             weights = top.clip(min=0) ** 4 / (1 + ((slips_s - drift * self.spans_s) / tolerance_s) ** 2)
             drift = float(weights @ (slips_s * self.spans_s) / (weights @ self.spans_s**2 + TINY))
@@ -145,4 +197,4 @@ class Slips:
 
     def _lags(self, drift: float | Real) -> np.ndarray:
         lags = np.rint(np.multiply.outer(drift, self.spans_s) / _LAG_STEP_S).astype(int)
-        return (lags + _N_LAGS // 2).clip(0, _N_LAGS - 1)
+        return (lags + _MOST_SLIP).clip(0, 2 * _MOST_SLIP - 1)

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import soundfile
@@ -5,8 +7,11 @@ from scipy import ndimage, signal
 
 from bssgui.audio.multitrack import Timing
 from bssgui.audio.reading import open_recording
-from bssgui.engine.checking.checkup import check
+from bssgui.engine.checking.checkup import Checkup, check
+from bssgui.engine.run import Run
+from bssgui.engine.settings import Settings
 from tests import scenes
+from tests.measures import mean_snr_db
 
 RATE = 16_000
 
@@ -96,3 +101,50 @@ def test_tracks_of_different_events_are_not_shifted_and_the_user_is_told(checked
 def test_a_copy_that_starts_late_is_still_a_copy(checked):
     channel = scenes.podcast().mixture[0]
     assert "really mono" in checked(channel, channel[RATE:]).refusal
+
+
+def without(samples, *stretches_s):
+    """What a recorder keeps if it is paused for these stretches."""
+    times_s = np.arange(len(samples)) / RATE
+    return samples[~np.any([(start_s <= times_s) & (times_s < stop_s) for start_s, stop_s in stretches_s], axis=0)]
+
+
+@pytest.mark.parametrize("make", [scenes.podcast, scenes.meeting])
+@pytest.mark.parametrize("pauses_s", [[(8, 11.3)], [(17, 17.08)], [(6, 7), (15, 17.5)]])
+def test_every_part_of_a_paused_recorder_is_brought_into_step(checked, make, pauses_s):
+    mixture = make(duration_s=24).mixture
+    checkup = checked(mixture[0], without(mixture[1], *pauses_s))
+    cuts = checkup.recording.timings[1].cuts
+    assert [cut.stop_s for cut in cuts] == pytest.approx([start_s for start_s, _ in pauses_s], abs=0.6)
+    assert sum("1.wav was paused" in finding.text for finding in checkup.findings) == len(pauses_s)
+    wrong = without(checkup.recording.read(0, 24 * RATE)[1] - mixture[1], *((a - 0.4, b + 0.4) for a, b in pauses_s))
+    assert np.sum(wrong**2) < 0.01 * np.sum(mixture[1] ** 2)
+    again = Checkup.from_json(open_recording(checkup.recording.paths), json.loads(json.dumps(checkup.to_json())))
+    np.testing.assert_array_equal(again.recording.read(), checkup.recording.read())
+
+
+def test_a_pause_of_the_recorder_that_sets_the_time_is_cut_from_the_other_and_told(checked):
+    mixture = scenes.podcast(duration_s=24).mixture
+    checkup = checked(without(mixture[0], (10, 14)), mixture[1])
+    (finding,) = checkup.findings
+    assert "0.wav was paused, or lost sound, for 4.000 s" in finding.text and "left out" in finding.text
+    wrong = without(checkup.recording.read()[1] - without(mixture[1], (10, 14)), (9.6, 10.4))
+    assert np.sum(wrong**2) < 0.01 * np.sum(mixture[1] ** 2)
+
+
+def test_a_late_drifting_recorder_that_was_paused_separates_as_well_as_one_that_was_not(checked):
+    scene = scenes.meeting(2, duration_s=24)
+    phone, _ = recorded(scene.mixture[1], 0.5, 90)
+    scores_db = []
+    for track in (phone, without(phone, (11, 12.2345))):
+        audio = Run(checked(scene.mixture[0], track), Settings(n_sources=2)).finish().audio(0, 0, 24 * RATE)
+        heard = (np.array([without(each, (11, 13.2)) for each in sound]) for sound in (scene.images[:, 0], audio))
+        scores_db.append(mean_snr_db(*heard))
+    assert scores_db[1] > scores_db[0] - 2
+
+
+def test_hum_before_anyone_speaks_is_not_taken_for_a_pause(checked):
+    mixture = np.pad(scenes.podcast(duration_s=24).mixture, ((0, 0), (10 * RATE, 10 * RATE)))
+    buzz = 0.003 * signal.sawtooth(2 * np.pi * 50 * np.arange(mixture.shape[1]) / RATE)
+    noisy = mixture + buzz + np.random.default_rng(0).normal(0, 1e-4, mixture.shape)
+    assert checked(noisy[0], noisy[1, RATE:]).recording.timings[1].cuts == ()

@@ -1,15 +1,16 @@
 """The check-up of a recording: which channels are of use, and what is wrong, in plain words."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from bssgui.audio.multitrack import Multitrack, Timing
 from bssgui.audio.recording import Recording, require_within_limits
 from bssgui.dsp.parallel import one_blas_thread
-from bssgui.engine.checking import sync
+from bssgui.engine.checking.matching import LEAST_OVERLAP_S, Microphone
 from bssgui.engine.checking.survey import Health, Relations, survey
+from bssgui.engine.checking.sync import bring_into_step
 from bssgui.errors import InputError
 
 SHORTEST_S = 0.5
@@ -41,17 +42,14 @@ class Checkup:
             "refusal": self.refusal,
         }
         if isinstance(self.recording, Multitrack) and len(self.recording.paths) > 1:
-            return {**data, "timings": [asdict(timing) for timing in self.recording.timings]}
+            return {**data, "timings": [timing.to_json() for timing in self.recording.timings]}
         return data
 
     @classmethod
     def from_json(cls, recording: Recording, data: dict[str, Any]) -> "Checkup":
         """The check-up that `to_json` gave, for the same files as they open, without measuring again."""
         if "timings" in data:
-            timings = [Timing(float(each["start_s"]), float(each["drift_ppm"])) for each in data["timings"]]
-            if not all(abs(each.start_s) < 86_400 and abs(each.drift_ppm) < 10_000 for each in timings):
-                raise ValueError("a track's timing is out of range")
-            recording = Multitrack(_files(recording), timings)
+            recording = Multitrack(_files(recording), [Timing.from_json(each) for each in data["timings"]])
         channels = tuple(int(channel) for channel in data["channels"])
         return cls(recording, channels, tuple(Finding(**each) for each in data["findings"]), data["refusal"])
 
@@ -66,8 +64,9 @@ def check(recording: Recording, progress: Callable[[float], None] | None = None)
 
     def tick() -> None:
         # How much searching the tracks need is not known beforehand, so the share only approaches 1.
-        if progress and (count := next(ticks)) % 16 == 0:
-            progress(count / (count + 500 * len(files)))
+        if progress:
+            count = next(ticks)
+            progress(count / (count + 12 * len(files)))
 
     files = _files(recording)
     healths = [health for file in files for health in survey(file, tick)]
@@ -156,21 +155,22 @@ def _in_step(
         live = [n for n in range(firsts[number], firsts[number + 1]) if healths[n].loud and n not in doubtful]
         if live:
             loudest = max(live, key=lambda channel: healths[channel].loud)
-            microphones[number] = sync.Microphone(file, loudest - firsts[number], tick)
-    found = dict(zip(microphones, sync.bring_into_step(list(microphones.values())), strict=True))
+            microphones[number] = Microphone(file, loudest - firsts[number], tick)
+    found = dict(zip(microphones, bring_into_step(list(microphones.values())), strict=True))
     recording = Multitrack(files, [found.get(number) or Timing() for number in range(len(files))])
     anchor = next((files[number] for number, timing in found.items() if timing == Timing()), files[0])
 
     for number, timing in found.items():
         file, name = files[number], files[number].paths[0].name
-        if timing is None and file is not anchor and recording.duration_s >= sync.LEAST_OVERLAP_S:
+        if timing is None and file is not anchor and recording.duration_s >= LEAST_OVERLAP_S:
             text = (
                 f"{name} has no sound in common with {anchor.paths[0].name} that could time it, so it is taken to "
                 "start at the same moment; check that they are of the same event."
             )
             findings.append(Finding(text, "warning", firsts[number]))
-        elif timing and timing != Timing():
-            findings.append(Finding(_correction(name, anchor.paths[0].name, timing), "warning", firsts[number]))
+        elif timing:
+            texts = _corrections(name, anchor.paths[0].name, timing)
+            findings += [Finding(text, "warning", firsts[number]) for text in texts]
         if file.sample_rate != recording.sample_rate:
             text = f"{name} is resampled from {file.sample_rate:,} to {recording.sample_rate:,} Hz."
             findings.append(Finding(text, "note", firsts[number]))
@@ -180,7 +180,7 @@ def _in_step(
     return recording
 
 
-def _correction(name: str, anchor: str, timing: Timing) -> str:
+def _corrections(name: str, anchor: str, timing: Timing) -> Iterator[str]:
     faults = []
     if timing.start_s:
         faults.append(f"starts {_length(abs(timing.start_s))} {'late' if timing.start_s > 0 else 'early'}")
@@ -189,8 +189,22 @@ def _correction(name: str, anchor: str, timing: Timing) -> str:
             f"drifts, its clock being {abs(timing.drift_ppm):.1f} ppm {'fast' if timing.drift_ppm > 0 else 'slow'}"
         )
     lost = ", without the part from before that starts" if timing.start_s < -1 else ""
-    return f"{name} {' and '.join(faults)}; it has been brought into step with {anchor}{lost}."
+    if faults:
+        yield f"{name} {' and '.join(faults)}; it has been brought into step with {anchor}{lost}."
+    for cut in timing.cuts:
+        at, extra_s = _length(cut.stop_s, 1), cut.timing.own_s(cut.resume_s) - timing.own_s(cut.stop_s)
+        if cut.resume_s > cut.stop_s:
+            yield (
+                f"{name} was paused, or lost sound, for {_length(cut.resume_s - cut.stop_s)} at about {at}; it counts "
+                "as silent there, and what follows has been brought into step."
+            )
+        else:
+            yield (
+                f"{anchor} was paused, or lost sound, for {_length(extra_s)} at about {at}; results keep its time, so "
+                f"what {name} caught meanwhile is left out, and what follows has been brought into step."
+            )
+        timing = cut.timing
 
 
-def _length(time_s: float) -> str:
-    return f"{time_s:.3f} s" if time_s < 60 else f"{time_s // 60:.0f} min {time_s % 60:.1f} s"
+def _length(time_s: float, decimals: int = 3) -> str:
+    return f"{time_s:.{decimals}f} s" if time_s < 60 else f"{time_s // 60:.0f} min {time_s % 60:.1f} s"

@@ -1,17 +1,20 @@
 """Measurements for the check-up. A long recording is sampled, so that an hour takes about as long as two minutes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import scipy.fft
 
 from bssgui.audio.recording import Recording, broken
-from bssgui.dsp.arrays import TINY, Real, power_of
+from bssgui.dsp.arrays import TINY, Complex, Real, power_of
+from bssgui.dsp.parallel import map_slices, slices
 
 _FRAME_S = 0.032
 _WHOLE_UP_TO_S = 120
 _PROBE_EVERY_S, _LEAST_PROBES = 5, 600
+_PROBES_AT_ONCE = 48
 _LOUDEST_SHARE = 0.005  # of the time: 18 s in an hour, so that a few minutes of speech count and a click does not
 _LOW_HZ, _TOP_HZ = 200, 4000
 _MOST_NOISE = 0.5  # of a copy's power: a codec at a low bit rate adds this much, even if it was then saved as WAV
@@ -41,18 +44,22 @@ class Health:
     not_numbers: bool
 
 
+def _pieces(track: Recording, size: int) -> Iterator[Real]:
+    """(channel, sample) in whole frames of `size`: all of a short track, and probes of a long one side by side."""
+    if track.duration_s <= _WHOLE_UP_TO_S:
+        for frames in slices(track.n_samples // size, 3 * _PROBES_AT_ONCE):
+            yield track.read_as_stored(frames.start * size, frames.stop * size)
+        return
+    starts = _spread(track, 3 * size, _LEAST_PROBES)
+    for group in slices(len(starts), _PROBES_AT_ONCE):
+        yield np.hstack([track.read_as_stored(start, start + 3 * size) for start in starts[group]])
+
+
 def survey(track: Recording, tick: Callable[[], None]) -> list[Health]:
     size = min(_frame_size(track), track.n_samples)
-    if track.duration_s <= _WHOLE_UP_TO_S:
-        length = 128 * size
-        starts = list(range(0, track.n_samples - size + 1, length))
-    else:
-        length = 3 * size
-        starts = _spread(track, length, _LEAST_PROBES)
     levels, extremes, flats, not_numbers = [], [], [], np.zeros(track.n_channels, bool)
-    for start in starts:
+    for samples in _pieces(track, size):
         tick()
-        samples = track.read_as_stored(start, start + min(length, (track.n_samples - start) // size * size))
         ends = np.stack([samples.min(axis=1), samples.max(axis=1)])
         if broken(ends).any():
             not_numbers |= broken(ends).any(axis=0)
@@ -62,7 +69,7 @@ def survey(track: Recording, tick: Callable[[], None]) -> list[Health]:
         flats.append([[_flat_top(c, end, track.lossy) for c, end in zip(samples, side, strict=True)] for side in ends])
         levels.append(_levels(samples.reshape(len(samples), -1, size), track.sample_rate))
 
-    heights = np.abs(extremes)  # (probe, side, channel)
+    heights = np.abs(extremes)  # (piece, side, channel)
     peaks = heights.max(axis=(0, 1))
     at_the_limit = heights >= (1 if track.lossy else 0.999 * peaks)
     n_clipped = np.sum(np.array(flats) * at_the_limit, axis=(0, 1))
@@ -108,14 +115,18 @@ class Relations:
         low, top = (round(hertz * size / recording.sample_rate) for hertz in (_LOW_HZ, _TOP_HZ))
         window = np.hanning(size).astype(np.float32)
         starts = _spread(recording, 4 * size, 48)
-        probes = []
-        for group in np.array_split(starts, -(-len(starts) // 48)):
-            tick()
-            frames = np.hstack([recording.read(start, start + 4 * size) for start in group])
+
+        def analysed(group: list[int], part: slice) -> Complex:
+            frames = np.hstack([recording.read(start, start + 4 * size) for start in group[part]])
             frames = frames.reshape(recording.n_channels, -1, size)
             # Every other bin, as the window makes neighbours depend on each other.
             spectra = scipy.fft.rfft((frames - frames[..., :1]) * (window / size))[..., low : min(top, size // 2) : 2]
-            probes.append(np.ascontiguousarray(spectra))
+            return np.ascontiguousarray(spectra)
+
+        probes = []
+        for group in slices(len(starts), _PROBES_AT_ONCE):
+            tick()
+            probes += map_slices(partial(analysed, starts[group]), len(starts[group]), 8)
         spectra = np.hstack(probes)  # (channel, frame, bin)
         sounding = np.count_nonzero(spectra, axis=2) > 0
         shared = sounding[sounding.any(axis=1)].all(axis=0)
