@@ -80,6 +80,8 @@ def _from_table(text: str, n_channels: int, unit: str | None) -> Geometry:
     if start is None:
         raise InputError("it has no row of x, y and z.")
     heading = next((cells for _, cells in reversed(rows[:start]) if {"x", "y"} <= set(map(_axis, cells))), None)
+    while heading and len(above := rows[start - 1][1]) == len(heading) and above != heading and _numbers(above):
+        start -= 1  # a first row with one good number must be refused for the other, and not passed over
     body = [row for row in rows[start:] if row[1] != heading and not re.match(r"[#%](?!\d)", lines[row[0] - 1])]
     while body and not _numbers(body[-1][1]):
         body.pop()

@@ -156,3 +156,10 @@ def test_arrays_open_in_numpy_and_matlab(tmp_path):
         assert list(arrays["names"]) == ["Zoë", "Source 2"]
         assert json.loads(str(arrays["settings"]))["method"] == "mbuss"
     assert not np.array_equal(result.posterior, separation().posterior)
+
+
+def test_any_name_leaves_the_turns_readable(tmp_path):
+    result = separation().touched(Touches(names=("  ", "A\0n\nn\ud800")))
+    *_, grid, rttm = bssgui.export(result, tmp_path, turns=["textgrid", "rttm"])
+    assert {line.split(" ")[7] for line in rttm.read_text().splitlines()} == {"Source_1", "A_n_n?"}
+    assert 'name = "A n n?"' in grid.read_text()

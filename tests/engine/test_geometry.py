@@ -84,3 +84,9 @@ def test_presets():
     assert respeaker.geometry(6).placed(range(6)) == [1, 2, 3, 4]
     assert respeaker.geometry(4).mics_m[0] == (-0.032, 0, 0)
     assert respeaker.geometry(5) is None
+
+
+def test_a_bad_cell_in_the_first_row_is_named(tmp_path):
+    (tmp_path / "mics.tsv").write_text("x_mm\ty_mm\nn/a\t0\n0\t45\n-40\t0\n")
+    with pytest.raises(InputError, match="line 2 has 'n/a'"):
+        read_geometry(tmp_path / "mics.tsv", 3)

@@ -91,7 +91,7 @@ def _chosen(names: str | Sequence[str], known: Iterable[str]) -> tuple[str, ...]
 
 def _plain(name: str) -> str:
     """Without the characters that some file system forbids or reads as a path."""
-    return re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", name).strip(" .")
+    return re.sub(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]', "_", name).strip(" .")
 
 
 def file_stem(stem: str) -> str:

@@ -1,5 +1,6 @@
 """Who spoke when, in the forms that other programs read."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from bssgui.engine.turns import Turn
@@ -7,18 +8,23 @@ from bssgui.engine.turns import Turn
 
 def turns_text(kind: str, turns: Sequence[Turn], names: Mapping[int, str], title: str, duration_s: float) -> str:
     """The contents of a file in one of `TURN_FORMATS`. `names` has each source that is to appear."""
-    words = _distinct({source: ("_" if kind == "rttm" else " ").join(name.split()) for source, name in names.items()})
+    words = _distinct({source: _one_line(name, "_" if kind == "rttm" else " ") for source, name in names.items()})
     if kind == "textgrid":
         lines = _textgrid(turns, words, duration_s)
     elif kind == "audacity":
         lines = [f"{turn.start_s:.6f}\t{turn.stop_s:.6f}\t{words[turn.source]}" for turn in turns]
     else:
         lines = [
-            f"SPEAKER {'_'.join(title.split()) or 'recording'} 1 {turn.start_s:.3f} {turn.stop_s - turn.start_s:.3f} "
+            f"SPEAKER {_one_line(title, '_')} 1 {turn.start_s:.3f} {turn.stop_s - turn.start_s:.3f} "
             f"<NA> <NA> {words[turn.source]} <NA> <NA>"
             for turn in turns
         ]
     return "".join(f"{line}\n" for line in lines)
+
+
+def _one_line(text: str, space: str) -> str:
+    """Never empty, and with no control characters: Praat takes a file that holds a null for binary."""
+    return space.join(re.findall(r"[^\s\x00-\x1f]+", text)) or "_"
 
 
 def _distinct(names: Mapping[int, str]) -> dict[int, str]:
