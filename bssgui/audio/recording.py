@@ -1,6 +1,7 @@
 """A multichannel recording that can be read anywhere without being held in memory."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ MOST_CHANNELS = 64
 MOST_HOURS = 12
 LOWEST_RATE, HIGHEST_RATE = 4_000, 384_000
 
+_SAMPLES_AT_ONCE = 1 << 18  # over all channels: few enough to be taken apart in cache
 _LARGEST_SAMPLE = 1e16  # sums of squares of larger ones overflow single precision
 
 
@@ -60,10 +62,15 @@ class Recording(ABC):
         return int(start), int(max(start, stop))
 
     def channel(self, number: int, start: int, stop: int) -> Real:
-        """One channel of `read`, without holding the others for more than a few seconds at a time."""
-        samples, step = np.empty(stop - start, np.float32), 10 * self.sample_rate
+        return self.channels([number], start, stop)[0]
+
+    def channels(self, numbers: Sequence[int], start: int, stop: int) -> Real:
+        """Some channels of `read`, without holding the others for more than a few seconds at a time."""
+        samples, step = np.empty((len(numbers), stop - start), np.float32), _SAMPLES_AT_ONCE // self.n_channels
         for first in range(start, stop, step):
-            samples[first - start : first - start + step] = self.read(first, min(first + step, stop))[number]
+            piece = self.read(first, min(first + step, stop))
+            for row, number in zip(samples, numbers, strict=True):
+                row[first - start : first - start + step] = piece[number]
         return samples
 
     @abstractmethod

@@ -1,9 +1,8 @@
 """A separation: its sound, its posterior and its RTFs, at any iteration."""
 
-import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -92,21 +91,25 @@ class Result:
 
     def residual(self, mic: Mic = "own", start: int = 0, stop: int | None = None) -> Real:
         """(sample,): that channel less the sources. For "own", the channel is the first that was used."""
-        return self._tracks_at(self.channels[0] if _is_own(mic) else mic, *self.recording.sample_range(start, stop))[-1]
+        return self.tracks(self.channels[0] if _is_own(mic) else mic, start, stop)[-1]
 
     def tracks(self, mic: Mic = "own", start: int = 0, stop: int | None = None) -> Real:
         """(source + 1, sample): `audio`, then `residual`. Playback and export both come from here."""
         start, stop = self.recording.sample_range(start, stop)
-        if not _is_own(mic):
-            return self._tracks_at(mic, start, stop)
-        mics = np.array([*self.own_mics, self.channels[0]])
+        own = (*self.own_mics, self.channels[0])
+        mics = np.array(own if _is_own(mic) else [check_mic(mic, self.recording)] * len(own))
         tracks = np.empty((len(mics), stop - start), np.float32)
-        # Every microphone for one block before the next, so that no block is analysed twice.
-        joins = [start, *(block.start for block in self.fit.span.blocks[1:] if start < block.start < stop), stop]
-        for first, last in itertools.pairwise(joins):
-            for each in np.unique(mics):
-                tracks[mics == each, first - start : last - start] = self._tracks_at(each, first, last)[mics == each]
+        for each, part, samples in self._rendered(np.unique(mics).tolist(), start, stop):
+            for track in np.flatnonzero(mics == each):
+                tracks[track, part] = samples[track]
         return tracks
+
+    def images(self, start: int, stop: int) -> Real:
+        """(source + 1, channel, sample): `tracks` at every microphone."""
+        images = np.empty((self.n_sources + 1, self.recording.n_channels, stop - start), np.float32)
+        for mic, part, samples in self._rendered(range(self.recording.n_channels), start, stop):
+            images[:, mic, part] = samples
+        return images
 
     @property
     def posterior(self) -> Real:
@@ -214,14 +217,15 @@ class Result:
     def _moment(self) -> Moment:
         return self.chosen or self.fit.final
 
-    def _tracks_at(self, mic: Any, start: int, stop: int) -> Real:
-        mic = check_mic(mic, self.recording)
-        margin = self.touches.margin(self.sample_rate) if self.touches.changes_sound else 0
-        sources = self.fit.sound(mic, start - margin, stop + margin, self._moment)
-        tracks = np.vstack([sources, self.recording.channel(mic, start - margin, stop + margin) - sources.sum(axis=0)])
-        if self.touches.changes_sound:
-            tracks = self.touches.apply(tracks, start - margin, self.sample_rate)
-        return tracks[:, margin : margin + stop - start]
+    def _rendered(self, mics: Sequence[int], start: int, stop: int) -> Iterator[tuple[int, slice, Real]]:
+        """A microphone, a part of the range, and the tracks there. No sound is read or analysed twice."""
+        margin = self.touches.margin(self.sample_rate)
+        for _, first, last in self.fit.span.pieces(start, stop):
+            for mic, heard in zip(mics, self.recording.channels(mics, first - margin, last + margin), strict=True):
+                sources = self.fit.sound(mic, first - margin, last + margin, self._moment)
+                tracks = np.vstack([sources, heard - sources.sum(axis=0)])
+                tracks = self.touches.apply(tracks, first - margin, self.sample_rate)
+                yield mic, slice(first - start, last - start), tracks[:, margin : margin + last - first]
 
     def _frames_by_block(self) -> Iterator[tuple[Look, slice]]:
         for block in self.fit.span.blocks:

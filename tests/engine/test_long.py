@@ -15,6 +15,7 @@ from bssgui.engine.fitting.sketch import LEVEL_STEP_S
 from bssgui.engine.result import Result
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings
+from bssgui.engine.touches import Touches
 from bssgui.methods.base import Mark
 from bssgui.methods.catalogue import METHODS
 from bssgui.methods.clustering import Clustering
@@ -149,3 +150,16 @@ def test_reading_every_microphone_in_small_steps_renders_each_block_once(monkeyp
         for mic in range(4):
             result.tracks(mic, start, start + RATE // 4)
     assert len(rendered) == 4 * len(result.fit.span.blocks)
+
+
+@pytest.mark.parametrize("strength", [0, 0.5])
+@pytest.mark.parametrize("use", ["own", "all", "tracks"])
+def test_no_block_is_computed_twice_in_a_pass_over_the_sound(tmp_path, monkeypatch, use, strength):
+    monkeypatch.setattr(fit, "_SOUND_BYTES", 0)
+    scene = scenes.podcast(3, duration_s=45.0, sample_rate=RATE)
+    result = bssgui.separate(scene.mixture.T, RATE, n_sources=3, method="cacgmm").touched(Touches(strength=strength))
+    assert result.own_mics == (0, 1, 2)
+    computed, sound = [], Look.sound
+    monkeypatch.setattr(Look, "sound", lambda look, mic: computed.append((look, mic)) or sound(look, mic))
+    result.tracks() if use == "tracks" else bssgui.export(result, tmp_path, mic=use)
+    assert len(computed) == 3 * len(result.fit.span.blocks) == 3 * len({look for look, _ in computed})

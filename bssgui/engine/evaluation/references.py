@@ -47,7 +47,7 @@ def load_references(references: Sequence[Recording], recording: Recording) -> tu
     loudest = int(np.argmax(sum(np.abs(image).sum(axis=1) for image in images)))
     mics = [loudest] if n_channels > 1 else range(recording.n_channels)
     require_room(len(mics) * recording.n_samples)
-    heard = np.stack([recording.channel(mic, 0, recording.n_samples) for mic in mics])
+    heard = recording.channels(mics, 0, recording.n_samples)
     found = matches(heard, [image[loudest] for image in images], rate)
     for reference, image, match in zip(references, images, found, strict=True):
         if match is None and image[loudest].any():

@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -157,15 +156,14 @@ class Export:
     def _chunks(self, result: Result) -> Iterator[tuple[float, Real]]:
         """How much is done, and the next (track, channel, sample)."""
         n_samples, span = self.recording.n_samples, result.fit.span
-        mics: Sequence[Any] = range(self._n_channels) if self.options.mic == "all" else [self.options.mic]
-        step = _CHUNK_SAMPLES // (len(mics) * (result.n_sources + 1))
-        joins = [0, *(block.start for block in span.blocks[1:]), n_samples]
-        for block, (first, last) in zip(span.blocks, pairwise(joins), strict=True):
+        mic, step = self.options.mic, _CHUNK_SAMPLES // (self._n_channels * (result.n_sources + 1))
+        for block, first, last in span.pieces(0, n_samples):
             if self.options.turns or span.is_long:
                 result.fit.prepare(block)  # while its spectra are at hand: turns and a saved project need it
             for start in range(first, last, step):
                 stop = min(start + step, last)
-                yield stop / n_samples, np.stack([result.tracks(mic, start, stop) for mic in mics], axis=1)
+                tracks = result.images(start, stop) if mic == "all" else result.tracks(mic, start, stop)[:, None]
+                yield stop / n_samples, tracks
 
     def _notes(self, paths: Sequence[Path], gain_db: float) -> Iterator[str]:
         if gain_db:

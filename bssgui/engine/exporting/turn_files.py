@@ -23,7 +23,7 @@ def turns_text(kind: str, turns: Sequence[Turn], names: Mapping[int, str], title
 
 
 def _one_line(text: str, space: str) -> str:
-    """Never empty, and with no control characters: Praat takes a file that holds a null for binary."""
+    """Never empty, and with no control characters: Praat complains of a null."""
     return space.join(re.findall(r"[^\s\x00-\x1f]+", text)) or "_"
 
 

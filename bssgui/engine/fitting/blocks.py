@@ -1,6 +1,7 @@
 """The part of a recording that is separated, and how it is cut into blocks."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -70,16 +71,26 @@ class Span:
 
     def read(self, start: int, stop: int) -> Real:
         """(mic, sample) of the chosen channels, with a stand-in for any that is absent for a while."""
-        return self._stand_in.fill(_chosen(self.recording, self.channels, start, stop))
+        return self._stand_in.fill(self.recording.channels(self.channels, start, stop))
 
     @cached_property
     def _stand_in(self) -> StandIn:
-        read = partial(_chosen, self.recording, self.channels)
+        read = partial(self.recording.channels, self.channels)
         return StandIn(read, self.start, self.stop, self.recording.sample_rate)
 
     def heard(self, block: Block) -> tuple[int, int]:
         """The samples to which a block adds sound: its own, and half a crossfade into each neighbour."""
         return max(self.start, block.start - self._half_fade), min(self.stop, block.stop + self._half_fade)
+
+    def pieces(self, start: int, stop: int) -> Iterator[tuple[Block, int, int]]:
+        """A range cut so that each piece needs only its block and the one before, which is all that a fit keeps.
+
+        That holds for half a crossfade beyond a piece too, which is further than an edit looks.
+        """
+        joins = [start, *(self.heard(block)[0] - self._half_fade for block in self.blocks[1:]), stop]
+        for block, (first, last) in zip(self.blocks, itertools.pairwise(joins), strict=True):
+            if max(first, start) < min(last, stop):
+                yield block, max(first, start), min(last, stop)
 
     def faded(self, block: Block, samples: Real) -> Real:
         """Cut what was computed for a block down to `heard`, fading in place so that neighbours sum to one."""
@@ -96,8 +107,3 @@ class Span:
     @property
     def _half_fade(self) -> int:
         return round(_FADE_S * self.recording.sample_rate / 2)
-
-
-def _chosen(recording: Recording, channels: tuple[int, ...], start: int, stop: int) -> Real:
-    samples = recording.read(start, stop)
-    return samples if channels == tuple(range(len(samples))) else samples[list(channels)]
