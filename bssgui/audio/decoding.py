@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from io import BufferedIOBase
 from pathlib import Path
-from typing import IO
 
 import av
 import av.container
@@ -83,7 +83,7 @@ def _packets(container: av.container.InputContainer, streams: list[av.AudioStrea
 class _Track:
     """One stream on its way to a file of interleaved float32. Lost packets leave silence, so no timing shifts."""
 
-    def __init__(self, name: str, stream: av.AudioStream, file: IO[bytes], writer: Executor) -> None:
+    def __init__(self, name: str, stream: av.AudioStream, file: BufferedIOBase, writer: Executor) -> None:
         self.start_s: float | None = None
         self._name, self._stream, self._file = name, stream, file
         self._writer = writer

@@ -4,6 +4,7 @@ import os
 import re
 import threading
 import weakref
+from io import BufferedIOBase
 from pathlib import Path
 from typing import IO, Literal
 
@@ -15,6 +16,7 @@ from bssgui.dsp.arrays import Real
 from bssgui.errors import InputError
 
 _WIDTHS = {"PCM_U8": 1, "PCM_S8": 1, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
+_PAD = 8  # bytes
 _Order = Literal["little", "big"]
 _BYTE_ORDERS: dict[str, _Order] = {
     **dict.fromkeys(("WAV", "WAVEX", "RF64", "W64"), "little"),
@@ -28,7 +30,7 @@ class PcmRecording(Recording):
     """Interleaved samples from `offset` to the end of an open file, which it closes in the end."""
 
     def __init__(
-        self, file: IO[bytes], offset: int, subtype: str, order: _Order, sample_rate: int, n_channels: int
+        self, file: BufferedIOBase, offset: int, subtype: str, order: _Order, sample_rate: int, n_channels: int
     ) -> None:
         self._file, self._offset, self._subtype, self._order = file, offset, subtype, order
         self._frame_bytes = _WIDTHS[subtype] * n_channels
@@ -38,26 +40,30 @@ class PcmRecording(Recording):
         weakref.finalize(self, file.close)
 
     def _read(self, start: int, stop: int) -> Real:
+        n_bytes = (stop - start) * self._frame_bytes
+        padded = np.empty(n_bytes + 2 * _PAD, np.uint8)
         with self._lock:
             try:
                 self._file.seek(self._offset + start * self._frame_bytes)
-                data = self._file.read((stop - start) * self._frame_bytes)
+                n_read = self._file.readinto(padded[_PAD:-_PAD].data)
             except OSError as error:
                 raise _unreadable(self, start) from error
-        if len(data) < (stop - start) * self._frame_bytes:
-            raise _unreadable(self, start)
-        return self._values(data).reshape(-1, self.n_channels).T
+        if n_read < n_bytes:
+            raise _unreadable(self, start + n_read // self._frame_bytes)
+        return self._values(padded).reshape(-1, self.n_channels).T
 
-    def _values(self, data: bytes) -> Real:
+    def _values(self, padded: np.ndarray) -> Real:
+        """Whole numbers of any width are read as the top of 32 bits, whose rest is then cleared."""
         width = _WIDTHS[self._subtype]
         if not self._subtype.startswith("PCM"):
-            return np.frombuffer(data, np.dtype(f"f{width}").newbyteorder(self._order))
-        given = np.frombuffer(data, np.uint8).reshape(-1, width)
-        padded = np.zeros((len(given), 4), np.uint8)
-        padded[:, -width:] = given if self._order == "little" else given[:, ::-1]
+            return padded[_PAD:-_PAD].view(np.dtype(f"f{width}").newbyteorder(self._order))
+        offset = _PAD - (4 - width) * (self._order == "little")
+        count, kind = (len(padded) - 2 * _PAD) // width, np.dtype("i4").newbyteorder(self._order)
+        whole = np.ndarray(count, kind, padded.data, offset, (width,)).astype(np.int32)
+        whole &= -1 << 8 * (4 - width)
         if self._subtype == "PCM_U8":
-            padded[:, -1] ^= 0x80
-        return padded.view("<i4").astype(np.float32) / 2**31
+            whole ^= -(1 << 31)
+        return np.multiply(whole, 2.0**-31, dtype=np.float32)
 
 
 class SoundFileRecording(Recording):
@@ -99,12 +105,21 @@ def open_in_place(path: Path) -> Recording | None:
         return SoundFileRecording(file)
     if file.subtype not in _WIDTHS or (file.format == "FLAC" and not _reaches_its_end(file)):
         return None
-    if file.format in _BYTE_ORDERS and (whole := _past_the_header(path, file, os.lseek(descriptor, 0, os.SEEK_CUR))):
+    offset = os.lseek(descriptor, 0, os.SEEK_CUR)
+    if file.format in _BYTE_ORDERS and (whole := _past_the_header(path, file, offset)):
         return whole
-    recording = SoundFileRecording(file)
+    recording: Recording = SoundFileRecording(file)
+    if file.format in ("WAV", "WAVEX", "RF64"):  # faster than libsndfile, and threads do not queue for it
+        recording = _from_bytes(path, file, offset)
+        recording.n_samples = min(recording.n_samples, file.frames)
     if re.search(r"^ *(data|SSND) : \d+ \(should be", file.extra_info, re.MULTILINE):
         recording.repairs = (f"{path.name} is shorter than its header says, so it may have been cut off.",)
     return recording
+
+
+def _from_bytes(path: Path, file: soundfile.SoundFile, offset: int) -> Recording:
+    order: _Order = _BYTE_ORDERS[file.format] if file.endian == "FILE" else file.endian.lower()
+    return PcmRecording(path.open("rb"), offset, file.subtype, order, file.samplerate, file.channels)
 
 
 def _reaches_its_end(file: soundfile.SoundFile) -> bool:
@@ -126,8 +141,7 @@ def _past_the_header(path: Path, file: soundfile.SoundFile, offset: int) -> Reco
     with path.open("rb") as stream:
         if _is_metadata(stream, end, order) or (file.frames and _is_padding(stream, end)):
             return None
-    order = order if file.endian == "FILE" else file.endian.lower()
-    recording = PcmRecording(path.open("rb"), offset, file.subtype, order, file.samplerate, file.channels)
+    recording = _from_bytes(path, file, offset)
     if recording.n_samples <= file.frames:
         return None
     recording.repairs = (

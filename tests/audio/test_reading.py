@@ -254,3 +254,13 @@ def test_a_file_that_shrinks_while_open_is_an_error_and_not_silence(tmp_path):
     os.truncate(tmp_path / "talk.wav", 1000)
     with pytest.raises(InputError, match="changed"):
         recording.read()
+
+
+@pytest.mark.parametrize("endian", ["LITTLE", "BIG"])
+@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
+def test_wav_samples_are_exactly_those_of_libsndfile(tmp_path, subtype, endian):
+    path = tmp_path / "talk.wav"
+    with soundfile.SoundFile(path, "w", 8000, 3, subtype, endian) as file:
+        file.write(np.random.default_rng(0).uniform(-1, 1, (1001, 3)))
+        file.title = "A tag after the samples"
+    np.testing.assert_array_equal(open_recording([path]).read(7), soundfile.read(path, dtype="float32")[0][7:].T)

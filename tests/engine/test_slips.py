@@ -80,6 +80,7 @@ CALLS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("name", CALLS)
 def test_nothing_raises_a_plain_python_error(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

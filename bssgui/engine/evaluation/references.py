@@ -8,6 +8,7 @@ import scipy.fft
 
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import TINY, Real
+from bssgui.dsp.parallel import map_slices, slices
 from bssgui.dsp.resampling import resample
 from bssgui.dsp.scores import TAPS
 from bssgui.errors import InputError
@@ -21,6 +22,7 @@ MOST_ESTIMATES = 64
 _COMPARED_S = 30.0
 _CLEAR = 10.0  # a correlation's peak over its chance level
 _ABSORBED = TAPS // 2  # samples of delay that BSS Eval's filter takes in its stride
+_FADE = 256  # samples
 _MARGIN = 32  # samples by which that filter may need to look ahead of a direct path
 
 
@@ -107,25 +109,38 @@ def matches(fixed: Real, moving: Sequence[Real], sample_rate: int) -> list[Match
     """
     length = min(round(_COMPARED_S * sample_rate), max(fixed.shape[1], *map(len, moving)))
     size = scipy.fft.next_fast_len(2 * length, real=True)
-    spectra: dict[int, np.ndarray] = {}
+    starts = [_loudest_stretch(signal[: max(length, fixed.shape[1])], length) for signal in moving]
+    peaks: dict[int, list[tuple[float, int]]] = {}
+    for start in set(starts):
+        numbers = [number for number, each in enumerate(starts) if each == start]
+        for batch in slices(len(numbers), MAX_SOURCES):
+            signals = [moving[number][start : start + length] for number in numbers[batch]]
+            peaks |= zip(numbers[batch], _peaks(fixed[:, start : start + length], signals, size), strict=True)
     found: list[Match | None] = []
-    for signal in moving:
-        start = _loudest_stretch(signal[: max(length, fixed.shape[1])], length)
-        if start not in spectra:
-            spectra = {start: _whitened(fixed[:, start : start + length], size).conj()}
-        own = _whitened(signal[start : start + length], size)
-        best = (0.0, 0, 0)
-        for index, spectrum in enumerate(spectra[start]):
-            likeness = np.abs(scipy.fft.irfft(own * spectrum, size))
-            likeness[0] *= 2  # what is in step must not be moved for an echo that is nearly as strong
-            peak = int(likeness.argmax())
-            # Where two loud syllables overlap, chance alone raises the correlation at all lags nearby.
-            nearby = likeness.take(np.arange(peak - _ABSORBED, peak + _ABSORBED), mode="wrap")
-            chance = max(np.linalg.norm(likeness) / size**0.5, 1.5 * np.median(nearby), TINY)
-            best = max(best, (likeness[peak] / chance, -index, peak))
-        clearness, index, peak = best
-        found.append(Match(-index, peak - size * (peak > size // 2)) if clearness > _CLEAR else None)
+    for number in range(len(moving)):
+        index, (clearness, peak) = max(enumerate(peaks[number]), key=lambda entry: entry[1][0])
+        found.append(Match(index, peak - size * (peak > size // 2)) if clearness > _CLEAR else None)
     return found
+
+
+def _peaks(fixed: Real, moving: Sequence[Real], size: int) -> list[list[tuple[float, int]]]:
+    """For each of `moving`, with each of `fixed`: how clearly their circular correlation peaks, and where."""
+    own = [_whitened(signal, size) for signal in moving]
+
+    def against(one: slice) -> list[tuple[float, int]]:
+        other = _whitened(fixed[one.start], size).conj()
+        return [_peak(np.abs(scipy.fft.irfft(spectrum * other, size))) for spectrum in own]
+
+    return [list(each) for each in zip(*map_slices(against, len(fixed), 1), strict=True)]
+
+
+def _peak(likeness: Real) -> tuple[float, int]:
+    likeness[0] *= 2  # what is in step must not be moved for an echo that is nearly as strong
+    peak = int(likeness.argmax())
+    # Where two loud syllables overlap, chance alone raises the correlation at all lags nearby.
+    nearby = likeness.take(np.arange(peak - _ABSORBED, peak + _ABSORBED), mode="wrap")
+    chance = max(float(np.linalg.norm(likeness)) / len(likeness) ** 0.5, 1.5 * float(np.median(nearby)), TINY)
+    return float(likeness[peak]) / chance, peak
 
 
 def shifts(lags: Sequence[int | None]) -> tuple[list[int], bool]:
@@ -153,10 +168,13 @@ def _loudest_stretch(signal: Real, length: int) -> int:
     return max(starts, key=lambda start: np.abs(signal[start : start + length]).sum())
 
 
-def _whitened(signals: Real, size: int) -> np.ndarray:
-    """Spectra of nearly unit magnitude, from signals whose ends are faded so that they are not what matches."""
-    ramp = np.minimum(np.arange(signals.shape[-1], dtype=np.float32) / 256, 1)
-    peak = np.abs(signals).max(axis=-1, keepdims=True, initial=np.finfo(np.float32).tiny)
-    spectra = scipy.fft.rfft(signals / peak * (ramp * ramp[::-1]) ** 2, size)
-    magnitude = np.abs(spectra)
-    return spectra / (magnitude + 0.01 * magnitude.mean(axis=-1, keepdims=True) + TINY)
+def _whitened(signal: Real, size: int) -> np.ndarray:
+    """A spectrum of nearly unit magnitude, from a signal whose ends are faded so that they are not what matches."""
+    faded = signal / np.abs(signal).max(initial=np.finfo(np.float32).tiny)
+    ramp = np.square(np.arange(min(_FADE, len(signal)), dtype=np.float32) / _FADE)
+    faded[: len(ramp)] *= ramp
+    faded[::-1][: len(ramp)] *= ramp
+    spectrum = scipy.fft.rfft(faded, size)
+    magnitude = np.abs(spectrum)
+    spectrum *= 1 / (magnitude + (0.01 * magnitude.mean() + TINY))
+    return spectrum
