@@ -12,7 +12,7 @@ import soundfile
 from bssgui.audio import devices
 from bssgui.audio.writing import create_audio
 from bssgui.dsp.arrays import Real
-from bssgui.errors import OutputError
+from bssgui.errors import OutputError, cause_of
 from bssgui.files import require_space
 
 _LEAST_ROOM_S = 60
@@ -60,8 +60,8 @@ class Recorder:
             require_space(path.parent, 3 * self.n_channels * self.sample_rate * _LEAST_ROOM_S, "a minute's recording")
             self._file = create_audio(path, self.sample_rate, self.n_channels, "PCM_24", "WAV")
         except (OSError, soundfile.SoundFileError) as error:
-            cause = getattr(error, "strerror", None) or "the disk refused it"
-            raise OutputError(f"Cannot record to {path}: {cause.lower()}.") from error
+            cause = cause_of(error) if isinstance(error, OSError) else "the disk refused it"
+            raise OutputError(f"Cannot record to {path}: {cause}.") from error
         self.path = path
 
     def close(self) -> None:

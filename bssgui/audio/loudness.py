@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bssgui.audio.playback import Feed
+from bssgui.audio.programme import Feed
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Real
 

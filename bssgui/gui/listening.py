@@ -6,7 +6,8 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bssgui.audio.loudness import amplified
-from bssgui.audio.playback import Feed, Player
+from bssgui.audio.playback import Player
+from bssgui.audio.programme import Feed
 from bssgui.dsp.arrays import Real
 from bssgui.engine.checking.checkup import Checkup
 from bssgui.engine.result import Mic, Result

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from bssgui.audio import devices
-from bssgui.audio.playback import FADE_S, Player
+from bssgui.audio.playback import Player
+from bssgui.audio.programme import FADE_S
 from bssgui.errors import InputError, OutputError
 
 RATE = 16_000
@@ -37,7 +38,7 @@ def tone(start, stop):
 
 @pytest.fixture
 def player(speaker, monkeypatch):
-    monkeypatch.setattr("bssgui.audio.playback._PATIENCE_S", 0.5)  # a busy test machine is no slow feed
+    monkeypatch.setattr("bssgui.audio.performance._PATIENCE_S", 0.5)  # a busy test machine is no slow feed
     player = Player()
     yield player
     player.close()
@@ -90,7 +91,7 @@ def test_the_old_sound_plays_on_while_a_slow_feed_gets_ready(player, speaker):
 
 
 def test_a_feed_that_stalls_gives_silence_without_a_click_and_skips_nothing(player, speaker, monkeypatch):
-    monkeypatch.setattr("bssgui.audio.playback._PATIENCE_S", 0.001)
+    monkeypatch.setattr("bssgui.audio.performance._PATIENCE_S", 0.001)
     ready = threading.Event()
     player.load(lambda start, stop: (start == 0 or ready.wait()) and np.full(stop - start, 0.5), RATE, 6000)
     player.play()
@@ -217,8 +218,8 @@ def test_the_samples_reach_a_real_portaudio_stream(tmp_path):
     )
     script = """
 import time, numpy as np
-from bssgui.audio import playback
-playback._PATIENCE_S = 5
+from bssgui.audio import performance, playback
+performance._PATIENCE_S = 5
 player = playback.Player()
 player.load(lambda start, stop: (np.arange(start, stop) + 1) / 2**20, 16_000, 100_000)
 player.play()
