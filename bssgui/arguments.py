@@ -57,7 +57,7 @@ def is_path(value: object) -> bool:
 def as_path(value: Any, wanted: str) -> Path:
     if not is_path(value) or "\0" in os.fspath(value):
         raise refusal(value, wanted)
-    return Path(value)
+    return Path(os.path.expanduser(value))  # noqa: PTH111 - Path's own raises for a name such as "~draft.wav"
 
 
 def as_paths(value: Any, wanted: str) -> list[Path]:

@@ -13,7 +13,7 @@ import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
-from bssgui.dsp.arrays import TINY, Complex, Flags, Real
+from bssgui.dsp.arrays import TINY, Complex, Flags, Index, Real
 from bssgui.dsp.parallel import map_slices
 
 ONSET_HOP_S = 0.016
@@ -63,13 +63,15 @@ def match_onsets(first: Real, second: Real, most_drift: float, stretch_s: float)
     scale = np.sqrt(np.maximum(overlap, overlap.max() / 10))
     spectrum = scipy.fft.rfft(first, size)
     n_steps = int(most_drift * n_second / 2)
-    found = []
-    for drift in np.arange(-n_steps, n_steps + 1) * 2 / n_second:
-        frames = np.rint(np.arange(n_second) * (1 + drift)).astype(int).clip(max=n_second - 1)
-        product = np.einsum("bf,bf->f", spectrum, scipy.fft.rfft(second[:, frames], size).conj())
+    drifts = np.arange(-n_steps, n_steps + 1) * 2 / n_second
+
+    def best_lag(one: slice) -> tuple[float, int, Index]:
+        frames = np.rint(np.arange(n_second) * (1 + drifts[one.start])).astype(int).clip(max=n_second - 1)
+        product = np.einsum("bf,bf->f", spectrum, scipy.fft.rfft(second.take(frames, axis=1), size).conj())
         score = scipy.fft.irfft(product, size)[lags] / scale
-        found.append((score.max(), lags[score.argmax()], frames))
-    _, lag, frames = max(found, key=lambda entry: entry[0])
+        return score.max(), lags[score.argmax()], frames
+
+    _, lag, frames = max(map_slices(best_lag, len(drifts), 1), key=lambda entry: entry[0])
 
     shared = np.arange(max(0, lag), min(n_first, lag + n_second))
     agreement = np.append(0, np.einsum("bt,bt->t", first[:, shared], second[:, frames[shared - lag]]).cumsum())
@@ -177,13 +179,17 @@ class Slips:
 
     def likeness(self, drift: float | Real) -> Real:
         """(..., pair), up to 1, if the second clock gains `drift` seconds in a second."""
-        return self._curves[self._pairs, self._lags(drift)].clip(min=0)
+        return self._curves.take(self._pairs * self._curves.shape[1] + self._lags(drift)).clip(min=0)
 
     def drift(self, most: float) -> float:
         """The gain of the second clock, up to `most` either way, that makes the pairs most alike."""
         n_steps = int(most * self.spans_s.max() / _LAG_STEP_S) + 1
         candidates = np.arange(-n_steps, n_steps + 1) * most / n_steps
-        votes = np.square(np.square(self.likeness(candidates))) @ np.sqrt(self.spans_s)
+
+        def votes_for(part: slice) -> Real:
+            return np.square(np.square(self.likeness(candidates[part]))) @ np.sqrt(self.spans_s)
+
+        votes = np.concatenate(map_slices(votes_for, len(candidates), 32))
         drift = float(candidates[votes.argmax()]) if votes.any() else 0.0
 
         near = (self._lags(drift)[:, None] + np.arange(-2, 3)).clip(1, 2 * _MOST_SLIP - 2)

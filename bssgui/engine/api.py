@@ -131,9 +131,8 @@ def _track(given: Any, sample_rate: int | None, name: str) -> Recording:
 
 
 def _recording(given: Any, sample_rate: Any) -> Recording:
-    if sample_rate is not None and not (
-        isinstance(sample_rate, Number) and 0 < sample_rate < 1e9 and not sample_rate % 1
-    ):
+    is_number = isinstance(sample_rate, Number)
+    if sample_rate is not None and not (is_number and 0 < sample_rate < 1e9 and not sample_rate % 1):
         raise refusal(sample_rate, "The sample rate comes after the samples, and is a whole number of hertz")
     if isinstance(given, Iterator):
         given = list(given)

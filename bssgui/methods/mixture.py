@@ -52,10 +52,6 @@ class Mixture:
     def n_samples(self) -> int:
         return self.samples.shape[1]
 
-    @property
-    def duration_s(self) -> float:
-        return self.n_samples / self.sample_rate
-
     def spectra(self, framing: Framing) -> Spectra:
         """The short-time spectra, computed once for each framing."""
         if framing not in self._spectra:

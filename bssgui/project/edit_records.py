@@ -40,8 +40,8 @@ def edit_from_json(data: Any) -> Edit:
 
 def _region(data: Any) -> Region:
     match data:
-        case {"rectangle": {**sides}}:
-            return Rectangle(**{str(side): at for side, at in sides.items()})
+        case {"rectangle": dict()}:
+            return Rectangle(**data["rectangle"])
         case {"lasso": {"points": points}}:
             return Lasso(points)
         case {"brush": {"points": points, "radius_s": radius_s}}:

@@ -128,3 +128,9 @@ def test_arrays_and_iterators_serve_as_lists(tmp_path):
     given = bssgui.separate(tmp_path.glob("*.wav"), channels=np.arange(2), span_s=np.array([0, 2]), **QUICK)
     np.testing.assert_array_equal(given.audio(), separation().audio())
     assert Lasso(np.array([[0, 1], [2, 3], [4, 1]])) == Lasso(((0, 1), (2, 3), (4, 1)))
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    assert exporting(folder="~/out")[0].parent == tmp_path / "out"
