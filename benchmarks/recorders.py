@@ -1,10 +1,10 @@
 """Time and accuracy of opening and checking a long conversation with a file per microphone.
 
-    python benchmarks/recorders.py [--minutes 60] [--layout table|close] [--rate 48000] [--separate]
+    python benchmarks/recorders.py [--minutes 60] [--layout table|close] [--rate 48000] [--m4a] [--separate]
 
 Two tracks share a recorder, one is an unplugged input, and one is a phone at another rate that starts late and drifts.
-With --separate, the tracks are also separated and scored beside the same microphones on one clock. Times are
-processor time. An hour needs 3 GB of temporary space.
+With --separate, the tracks are also separated and scored beside the same microphones on one clock. With --m4a,
+the phone's file is AAC. An hour needs 3 GB of temporary space.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import av
 import numpy as np
 import soundfile
 from long import Conversation, errors
@@ -44,6 +45,17 @@ def write_tracks(talk: Conversation, folder: Path, late_s: float) -> None:
             file.write(resample(third.read, late_s * talk.rate, step, start, min(start + (1 << 20), length))[0])
 
 
+def encode(path: Path) -> None:
+    rate = soundfile.info(path).samplerate
+    with av.open(str(path.with_suffix(".m4a")), "w") as container:
+        stream = container.add_stream("aac", rate, layout="mono", bit_rate=96_000, options={"aac_coder": "fast"})
+        for number, block in enumerate(soundfile.blocks(path, rate, dtype="float32")):
+            frame = av.AudioFrame.from_ndarray(block[None], "flt", "mono")
+            frame.rate, frame.pts = rate, number * rate
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+
+
 def score_db(talk: Conversation, paths: list[Path]) -> np.ndarray:
     """Image power over error power at the first microphone, for each minute in which the first three talkers speak."""
     stop_s = 60 * int(talk.minutes * 0.6)
@@ -61,17 +73,21 @@ def main() -> None:
     parser.add_argument("--layout", choices=("table", "close"), default="table")
     parser.add_argument("--rate", type=int, default=48_000)
     parser.add_argument("--late", type=float, default=200.4321, help="the phone's start, in seconds")
+    parser.add_argument("--m4a", action="store_true")
     parser.add_argument("--separate", action="store_true", help="for the table layout")
     arguments = parser.parse_args()
     talk = Conversation(arguments.minutes, arguments.layout, arguments.rate, seed=0)
     with tempfile.TemporaryDirectory() as name:
         write_tracks(talk, Path(name), arguments.late)
         paths = [Path(name, f"{track}.wav") for track in ("first", "second", "unplugged", "phone")]
-        began = time.process_time()
+        if arguments.m4a:
+            encode(paths[-1])
+            paths[-1] = paths[-1].with_suffix(".m4a")
+        began = time.perf_counter()
         recording = bssgui.load(paths)
-        opened = time.process_time()
+        opened = time.perf_counter()
         checkup = check(recording)
-        print(f"open {opened - began:.3f} s, check {time.process_time() - opened:.2f} s")
+        print(f"open {opened - began:.3f} s, check {time.perf_counter() - opened:.2f} s")
         print(*(finding.text for finding in checkup.findings), sep="\n")
         phone = checkup.to_json()["timings"][-1]
         slip = (phone["drift_ppm"] - DRIFT_PPM) * 1e-6 * recording.n_samples
