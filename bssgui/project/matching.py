@@ -1,5 +1,7 @@
 """Which source of one separation is which of another: methods number the talkers as they find them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from bssgui.dsp.arrays import Real
@@ -24,11 +26,26 @@ def partners(levels: Real, others: Real, least: float = -1.0) -> dict[int, int]:
     return found
 
 
-def inherited_names(result: Result, earlier: Result) -> tuple[str, ...]:
-    """The names given in an earlier run, such as a trial on one passage, for the sources that are the same talkers."""
-    found = partners(moved_levels(result, wait=False), moved_levels(earlier, wait=False), _SAME_TALKER)
-    names = tuple(earlier.touches.given_name(found[n]) if n in found else "" for n in range(result.n_sources))
-    return names if any(names) else ()
+def inherited_names(result: Result, earlier: Sequence[Result]) -> tuple[str, ...]:
+    """The names given in earlier runs, such as trials on passages, for the sources that are the same talkers.
+
+    The first of `earlier` has the first say. The others fill in, as a short trial may lack a talker.
+    """
+    names, levels = [""] * result.n_sources, moved_levels(result, wait=False)
+    for other in earlier:
+        found = partners(levels, moved_levels(other, wait=False), _SAME_TALKER) or _at_the_same_mics(result, other)
+        for source, partner in found.items():
+            if not names[source] and (name := other.touches.given_name(partner)) not in names:
+                names[source] = name
+    return tuple(names) if any(names) else ()
+
+
+def _at_the_same_mics(result: Result, other: Result) -> dict[int, int]:
+    """For runs on different passages, where each talker has a microphone of their own."""
+    runs = result, other
+    if other.touches.edits or any(len(set(run.own_mics)) < max(2, run.n_sources) for run in runs):
+        return {}
+    return {source: other.own_mics.index(mic) for source, mic in enumerate(result.own_mics) if mic in other.own_mics}
 
 
 def _shapes(levels: Real) -> Real:

@@ -210,7 +210,7 @@ class Project:
         if result.settings.marks and any(self.mark_names):
             return self.mark_names[: result.n_sources]
         named = [run.result for run in (*self.runs, self.current) if run and any(run.result.touches.names)]
-        return inherited_names(result, named[-1]) if named else ()
+        return inherited_names(result, named[::-1]) if named else ()
 
     def _current_run(self) -> KeptRun:
         assert self.current is not None, "there is no run to touch"

@@ -1,10 +1,14 @@
 import numpy as np
 
+from bssgui.audio.recording import ArrayRecording
+from bssgui.engine.checking.checkup import check
 from bssgui.engine.regions import EVERYWHERE
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings
 from bssgui.engine.touches import Swap
 from bssgui.methods.base import Mark
+from bssgui.project.project import Project
+from tests import scenes
 from tests.takes import EDITS, QUICK
 
 
@@ -71,3 +75,21 @@ def test_names_given_in_a_trial_go_to_the_same_talkers_in_the_next_run(project):
     whole.levels()
     project.add_run(whole)
     assert project.result.touches.names == (("Ann", ""), ("", "Ann"))[ann]
+
+
+def test_a_name_outlasts_trials_of_other_passages_and_of_fewer_talkers():
+    room = scenes.podcast(3, duration_s=16.0)
+    project = Project(check(ArrayRecording(room.mixture, room.sample_rate)))
+
+    def names_by_mic(**settings):
+        result = project.add_run(Run(project.checkup, Settings(**settings), prepare=True).finish()).result
+        return {mic: result.touches.name(source) for source, mic in enumerate(result.own_mics)}
+
+    names_by_mic(n_sources=3)
+    for source, mic in enumerate(project.result.own_mics):
+        project.rename(source, "ABC"[mic])
+    assert set(names_by_mic(n_sources=2, span_s=(0, 8)).values()) < set("ABC")
+    assert names_by_mic(n_sources=3) == dict(enumerate("ABC"))
+    del project.runs[0], project.runs[-1]
+    project.select(project.runs[0])
+    assert names_by_mic(n_sources=3, span_s=(9, 16)).items() >= names_by_mic(n_sources=2, span_s=(0, 8)).items()
