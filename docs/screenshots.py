@@ -59,7 +59,8 @@ def whole(window: MainWindow) -> QWidget:
     window.workspace.display = Display(scale="mel")
     window.workspace.selection.view_s = (2.0, 10.0)
     window.workspace.listener.seek(5.2)
-    run(window, "dark", "hear 2", "beams")
+    window.workspace.listener.listen(1)
+    run(window, "dark", "beams")
     return window
 
 
@@ -125,7 +126,8 @@ def compare(window: MainWindow) -> QWidget:
 
 def sandbox(window: MainWindow) -> QWidget:
     separated(window, "cocktail-party")
-    run(window, "sandbox", "hear 1")
+    window.workspace.listener.listen(0)
+    run(window, "sandbox")
     return window
 
 

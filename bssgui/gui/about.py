@@ -8,13 +8,17 @@ import bssgui
 from bssgui.gui.widgets import button, label, vbox
 from bssgui.gui.window import MainWindow
 
-_ROWS = 20
-_MORE_KEYS = (
-    ("1 to 8", "Hear that source"),
-    ("← →", "Move the playhead"),
-    ("↑ ↓", "Move the frequency"),
-    ("Esc", "Let go; leave presenting"),
-)
+_COLUMNS = (("File", "Edit", "In the lanes"), ("View", "Help"), ("Separate", "Play"))
+_NOT_COMMANDS = {
+    "Play": [("1 to 8", "Hear that source")],
+    "In the lanes": [
+        ("← → ↑ ↓", "Playhead, frequency"),
+        ("Drag", "Select a stretch"),
+        ("Shift-drag", "Select a rectangle"),
+        ("Wheel", "Zoom; with Shift, scroll"),
+        ("Esc", "Let go; leave presenting"),
+    ],
+}
 
 
 def install(window: MainWindow) -> None:
@@ -24,23 +28,28 @@ def install(window: MainWindow) -> None:
     add("about", "about", "About bssgui", "The version", lambda: QMessageBox.about(window, "About bssgui", about))
 
 
-def _show_keys(window: MainWindow) -> None:
-    keys = [
+def _keys_of(window: MainWindow, group: str) -> list[tuple[str, str]]:
+    return [
         (shortcut, action.text().replace("&&", "&").rstrip("…"))
-        for action in window.commands.actions.values()
+        for action in window.commands.by_menu.get(group, ())
         if (shortcut := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
         and not "1" <= shortcut <= "8"
-    ]
+    ] + _NOT_COMMANDS.get(group, [])
+
+
+def _show_keys(window: MainWindow) -> None:
     dialog = QDialog(window)
     dialog.setWindowTitle("Keys")
     dialog.setStyleSheet("QLabel { font-size: 12px; }")
     grid = QGridLayout()
     grid.setHorizontalSpacing(14)
-    for place, (key, text) in enumerate([*keys, *_MORE_KEYS]):
-        column, row = divmod(place, _ROWS)
-        grid.addWidget(label(key, "heading"), row, 2 * column)
-        grid.addWidget(label(text + "    "), row, 2 * column + 1)
-    layout = vbox(dialog, spacing=14)
+    grid.setVerticalSpacing(3)
+    for column, groups in enumerate(_COLUMNS):
+        lines = [line for group in groups for line in (("", ""), (group.upper(), ""), *_keys_of(window, group))]
+        for row, (key, text) in enumerate(lines[1:]):
+            grid.addWidget(label(key, "heading" if text else "muted"), row, 2 * column)
+            grid.addWidget(label(text + "    "), row, 2 * column + 1)
+    layout = vbox(dialog, spacing=6, margins=(18, 14, 14, 12))
     layout.addLayout(grid)
     layout.addWidget(button("Close", "Close this list", dialog.accept), alignment=Qt.AlignmentFlag.AlignRight)
     dialog.finished.connect(dialog.deleteLater)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -18,6 +18,7 @@ from bssgui.resources import RESOURCES
 
 _SWITCH_S = 0.0005
 _COLLECT_MS = 1000
+_FRAME = QSize(0, 30)  # the title bar, whose size is not known until the window is shown
 
 
 def main(paths: Sequence[Path] = ()) -> int:
@@ -40,6 +41,9 @@ def start() -> MainWindow:
     # Left to itself, the collector runs on any thread, and Qt's objects crash when freed on the wrong one.
     gc.disable()
     window = build_window()
+    framed = window.size() + _FRAME
+    if framed.boundedTo(window.screen().availableSize()) != framed:
+        window.setWindowState(Qt.WindowState.WindowMaximized)
     window.show()
     QApplication.processEvents()
     gc.freeze()

@@ -48,7 +48,7 @@ def ask_where_to_save(parent: QWidget, title: str, offered: Path, kind: str, als
 def home_of(project: Project | None) -> Path:
     """The folder in which to look for a project's other files, and to offer to write."""
     for path in (project.path, *project.recording.paths) if project else ():
-        if path:
+        if path and path.parent.is_dir():
             return path.parent
     documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
     return documents if documents.is_dir() else Path.home()

@@ -1,5 +1,6 @@
 """Everything the user can ask for, declared once: its menu entry, key, tooltip, button and when it is possible."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Qt
@@ -24,6 +25,8 @@ class Commands(QObject):
     def __init__(self, menu_bar: QMenuBar, workspace: Workspace) -> None:
         super().__init__(menu_bar)
         self.actions: dict[str, QAction] = {}
+        self.by_menu: dict[str, list[QAction]] = defaultdict(list)
+        self._tops = {section: title[1:] for title, sections in _MENUS.items() for section in sections}
         self._window = menu_bar.window()
         self._workspace = workspace
         self._sections: dict[str, tuple[QMenu, QAction]] = {}
@@ -37,6 +40,7 @@ class Commands(QObject):
             workspace.project_changed,
             workspace.runner.state_changed,
             workspace.display_changed,
+            workspace.theme_changed,
             workspace.selection.step_changed,
             workspace.selection.span_s_changed,
             workspace.selection.region_changed,
@@ -57,8 +61,9 @@ class Commands(QObject):
         icon: str = "",
         needs: str | Callable[[], object] = "",
         checked: Callable[[], object] | None = None,
+        listed: bool = True,
     ) -> QAction:
-        """Add a command at the end of a menu's section; with no section, it has its keys alone.
+        """Add a command at the end of a menu's section; unless it is `listed` there, it has its keys alone.
 
         `needs` is "recording", "result" (a finished run, and none running) or a test of its own. With `checked` the
         entry has a tick, which shows what that function returns. `also` is a second shortcut.
@@ -74,8 +79,9 @@ class Commands(QObject):
         action.triggered.connect(lambda: self._run(run))
         # The window holds it too, so that its shortcut works while the menu bar is hidden.
         self._window.addAction(action)
-        if section:
-            menu, end = self._sections[section]
+        menu, end = self._sections[section]
+        self.by_menu[self._tops[section]].append(action)
+        if listed:
             menu.insertAction(end, action)
         if needs:
             test = (
@@ -95,7 +101,7 @@ class Commands(QObject):
         parent, end = self._sections[section]
         menu = QMenu(title, parent)
         parent.insertMenu(end, menu)
-        self._sections[title] = menu, menu.addSeparator()
+        self._sections[title], self._tops[title] = (menu, menu.addSeparator()), self._tops[section]
         return menu
 
     def pop_up(self, title: str) -> None:

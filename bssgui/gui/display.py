@@ -51,6 +51,8 @@ class Display:
     colour_map: str = "magma"
     all_masks: bool = True
     """Whether there is a lane with every source's mask in one picture."""
+    residual: bool = True
+    """Whether the residual has a lane."""
     turns: bool = True
     """Whether who spoke when is drawn over the lanes."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bssgui.gui import about, geometry_dialog, remembering, run_guard
+from bssgui.gui import about, geometry_dialog, remembering
 from bssgui.gui.compare import feature as compare
 from bssgui.gui.figures import dialog as figures
 from bssgui.gui.files import feature as files
@@ -32,7 +32,6 @@ FEATURES: tuple[Callable[[MainWindow], object], ...] = (
     lessons.install,
     geometry_dialog.install,
     figures.install,
-    run_guard.install,
     remembering.install,
     about.install,
 )

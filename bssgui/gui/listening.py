@@ -9,11 +9,12 @@ from bssgui.audio.loudness import amplified
 from bssgui.audio.playback import Player
 from bssgui.audio.programme import Feed
 from bssgui.dsp.arrays import Real
-from bssgui.engine.checking.checkup import Checkup
+from bssgui.engine.checking.checkup import Checkup, channel_names
 from bssgui.engine.result import Mic, Result
 from bssgui.engine.touches import RESIDUAL
 from bssgui.errors import OutputError
 from bssgui.gui.selection import Selection, Span, Watched
+from bssgui.methods.catalogue import MAX_SOURCES
 
 MIXTURE = -2
 """The recording's number among the tracks, beside `RESIDUAL` and the sources."""
@@ -25,7 +26,19 @@ def mixture_mics(checkup: Checkup, result: Result | None, mic: Mic) -> tuple[int
     """The microphones whose sum stands for the mixture. With one for each talker, any single one would miss most."""
     if mic != "own":
         return (mic,)
-    return tuple(sorted(set(result.own_mics))) if result else checkup.channels[:1] or (0,)
+    if result:
+        return tuple(sorted(set(result.own_mics)))
+    # A few separate files are most likely a microphone for each talker, and one of them may start late.
+    apart = len(checkup.recording.paths) > 1 and len(checkup.channels) <= MAX_SOURCES
+    return checkup.channels[: None if apart else 1] or (0,)
+
+
+def mic_entries(checkup: Checkup) -> list[tuple[str, int]]:
+    """Each microphone, as a list offers it."""
+    return [
+        (name.replace("Channel", "Mic", 1) + ", left out" * (mic not in checkup.channels), mic)
+        for mic, name in enumerate(channel_names(checkup.recording))
+    ]
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,12 @@ class Notices(QWidget):
         super().__init__()
         self._workspace = workspace
         self._rows: dict[Notice, QFrame] = {}
+        self._silence = ""
         self._layout = vbox(self, spacing=1, margins=(0, 0, 0, 0))
         workspace.noticed.connect(self.add)
         workspace.project_replaced.connect(self.clear)
+        workspace.listener.failed.connect(lambda sentence: setattr(self, "_silence", sentence))
+        workspace.listener.changed.connect(self._sound_is_back)
         workspace.runner.state_changed.connect(self._make_way)
 
     @property
@@ -23,7 +26,7 @@ class Notices(QWidget):
         return [notice.text for notice in self._rows]
 
     def add(self, notice: Notice) -> None:
-        for other in [other for other in self._rows if other.text == notice.text]:
+        for other in [other for other in self._rows if other.text == notice.text or _both_plain(other, notice)]:
             self._remove(other)
         if len(self._rows) == _MOST:
             self._remove(next(iter(self._rows)))
@@ -44,6 +47,11 @@ class Notices(QWidget):
         if self._workspace.runner.running:
             self.clear()
 
+    def _sound_is_back(self) -> None:
+        if self._workspace.listener.playing:
+            for notice in [notice for notice in self._rows if notice.text == self._silence]:
+                self._remove(notice)
+
     def _act(self, notice: Notice) -> None:
         assert notice.on_click is not None
         self._remove(notice)
@@ -51,5 +59,11 @@ class Notices(QWidget):
 
     def _remove(self, notice: Notice) -> None:
         row = self._rows.pop(notice)
+        row.setEnabled(False)  # until it is deleted, a key could still reach its buttons
         row.hide()
         row.deleteLater()
+
+
+def _both_plain(first: Notice, second: Notice) -> bool:
+    """Good news is soon stale, so only the latest stays."""
+    return first.level == second.level == "notice"

@@ -3,27 +3,40 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QSizePolicy, QSplitter, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QSplitter, QToolButton, QWidget
 
 from bssgui.gui.commands import Commands
-from bssgui.gui.widgets import icon_button, label, vbox, with_role
+from bssgui.gui.widgets import hbox, icon_button, label, vbox, with_role
 from bssgui.gui.workspace import Workspace
 
 _ROOM_PX = 380  # the height that a panel needs to be of use
+
+
+class Panel(QWidget):
+    """A view for a side panel."""
+
+    width_wanted = Signal(int)
+    """Send it to ask for more room."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.heading: list[QWidget] = []
+        """Controls that stand beside the title."""
 
 
 class Panels(QSplitter):
     """As many are open as fit, one above another; opening one more closes the oldest."""
 
     arranged = Signal()
+    width_wanted = Signal(int)
 
     def __init__(self, workspace: Workspace, commands: Commands) -> None:
         super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=6)
         self.opened: list[str] = []
-        self.views: dict[str, QWidget] = {}
+        self.views: dict[str, Panel] = {}
         self.rail = QWidget()
         self._workspace, self._commands = workspace, commands
-        self._makers: dict[str, tuple[str, Callable[[Workspace], QWidget]]] = {}
+        self._makers: dict[str, tuple[str, Callable[[Workspace], Panel]]] = {}
         self._frames: dict[str, QFrame] = {}
         self._buttons = vbox(self.rail, spacing=2, margins=(4, 0, 0, 0))
         self._buttons.addStretch()
@@ -39,7 +52,7 @@ class Panels(QSplitter):
     def keys(self) -> list[str]:
         return list(self._makers)
 
-    def add(self, key: str, title: str, tip: str, icon: str, make: Callable[[Workspace], QWidget]) -> None:
+    def add(self, key: str, title: str, tip: str, icon: str, make: Callable[[Workspace], Panel]) -> None:
         """`title` is one short word. While its panel is closed a view is hidden, and should do no work."""
         self._makers[key] = title, make
         self._commands.add(
@@ -59,7 +72,7 @@ class Panels(QSplitter):
         self._dress_rail()
         self._buttons.insertWidget(self._buttons.count() - 1, button)
 
-    def open_panel(self, key: str) -> QWidget:
+    def open_panel(self, key: str) -> Panel:
         """Show a panel, and return its view."""
         if key not in self._frames:
             self._build(key)
@@ -85,9 +98,11 @@ class Panels(QSplitter):
         title, make = self._makers[key]
         self.views[key] = make(self._workspace)
         frame = self._frames[key] = with_role(QFrame(), "card")
-        heading = QHBoxLayout()
-        heading.setContentsMargins(6, 0, 0, 0)
+        self.views[key].width_wanted.connect(self.width_wanted)
+        heading = hbox(spacing=4, margins=(6, 0, 0, 2))
         heading.addWidget(label(title, "heading"), 1)
+        for control in self.views[key].heading:
+            heading.addWidget(control)
         heading.addWidget(icon_button("close", f"Close {title}", "Close this panel", lambda: self.close_panel(key)))
         layout = vbox(frame, spacing=0, margins=(4, 4, 4, 4))
         layout.addLayout(heading)

@@ -49,6 +49,7 @@ class Memory(QObject):
 
     def _save_layout(self) -> None:
         settings, window = QSettings(), self._window
+        window.narrow_panels()
         settings.setValue("layout/geometry", window.saveGeometry())
         settings.setValue("layout/splitter", window.splitter.saveState())
         settings.setValue("layout/panels", " ".join(window.panels.opened or self._panels))
@@ -60,6 +61,15 @@ class Memory(QObject):
         if names and names != self._noted:
             self._noted = names
             self._set_recent([names, *(other for other in _recent() if other != names)][:_MOST_RECENT])
+
+    def _open(self, paths: list[Path]) -> None:
+        workspace = self._window.workspace
+        if missing := next((path for path in paths if not path.exists()), None):
+            self._window.folder = next(filter(Path.is_dir, missing.parents), Path())
+            sentence = f"{missing.name} is no longer in {missing.parent}."
+            workspace.notify(sentence, "error", "Find it…", lambda: workspace.requested.emit("open"))
+        else:
+            workspace.open(paths)
 
     def _set_recent(self, entries: list[list[str]]) -> None:
         QSettings().setValue("recent", json.dumps(entries))
@@ -75,7 +85,7 @@ class Memory(QObject):
             text = paths[0].name + (f" and {len(paths) - 1} more" if len(paths) > 1 else "")
             action = self._menu.addAction(no_mnemonic(" ".join(text.split())))
             action.setToolTip(tooltip(str(paths[0].parent)))
-            action.triggered.connect(lambda _=False, paths=paths: self._window.workspace.open(paths))
+            action.triggered.connect(lambda _=False, paths=paths: self._open(paths))
         self._menu.addSeparator()
         self._menu.addAction("Clear the list").triggered.connect(lambda: self._set_recent([]))
         self._menu.menuAction().setEnabled(bool(entries))

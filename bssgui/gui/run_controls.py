@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from bssgui.gui.asking import ask
 from bssgui.gui.commands import Commands
 from bssgui.gui.options_form import OptionsForm
 from bssgui.gui.widgets import Choice, Line, button, describe, hbox, label, tooltip, vbox, with_role
 from bssgui.gui.workspace import Workspace
 from bssgui.methods.catalogue import METHODS, method_named
+
+_WORTH_ASKING_S = 15.0
 
 
 class RunControls(QWidget):
@@ -18,12 +21,13 @@ class RunControls(QWidget):
         self._workspace, self._commands = workspace, commands
         self.form: OptionsForm | None = None
         self._add_commands(commands)
+        workspace.guards.append(self._may_stop)
         self.sources = Choice("Sources", "How many talkers there are. Auto counts them.")
         self.sources.chosen.connect(self._choose_count)
         self.method = Choice("Method", "How to separate. Auto suits nearly every recording.")
-        self.method.keep_narrow(5)
         self.method.chosen.connect(self._choose_method)
         self.go = button("Separate", "", self._go, "primary")
+        self.go.installEventFilter(self)
         self.alone = button("Try selection", "Separate just the selected stretch", commands.actions["alone"].trigger)
         self.captions = label("Sources", "muted"), label("Method", "muted")
         self.status = Line(role="muted")
@@ -57,6 +61,10 @@ class RunControls(QWidget):
         workspace.loading_changed.connect(self._report)
         self._refresh()
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The second half of a double click would cancel what the first began."""
+        return event.type() == QEvent.Type.MouseButtonDblClick
+
     def _add_commands(self, commands: Commands) -> None:
         workspace, runner = self._workspace, self._workspace.runner
         commands.add(
@@ -69,7 +77,7 @@ class RunControls(QWidget):
             shortcut="Ctrl+Shift+Return", needs=lambda: workspace.selection.span_s and not runner.running,
         )  # fmt: skip
         commands.add(
-            "cancel", "run", "Cancel", "Stop the run", runner.cancel, shortcut="Ctrl+.", needs=lambda: runner.running
+            "cancel", "run", "Cancel", "Stop the run", self._cancel, shortcut="Ctrl+.", needs=lambda: runner.running
         )
         commands.add(
             "options", "run", "Options…", "The method's options", self._show_form,
@@ -82,9 +90,19 @@ class RunControls(QWidget):
 
     def _go(self) -> None:
         if self._workspace.runner.running:
-            self._workspace.runner.cancel()
+            self._cancel()
         else:
             self._workspace.separate()
+
+    def _cancel(self) -> None:
+        if self._may_stop():
+            self._workspace.runner.cancel()
+
+    def _may_stop(self) -> bool:
+        if self._workspace.runner.spent_s < _WORTH_ASKING_S:
+            return True
+        detail = "What it has done so far will be lost."
+        return ask(self.window(), "Stop the separation?", detail, "Stop it", "Let it run", risky=True) == "Stop it"
 
     def _choose_count(self, count: int | None) -> None:
         self._workspace.settings = replace(self._workspace.settings, n_sources=count)
@@ -142,4 +160,4 @@ class RunControls(QWidget):
             self.status.setText(" · ".join(filter(None, [note, runner.stage])))
             self._offer_counts()
         else:
-            self.status.setText("")
+            self.status.setText("Esc leaves · ? lists the keys" if self._workspace.theme.is_large else "")

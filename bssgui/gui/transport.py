@@ -9,7 +9,7 @@ from bssgui.engine.result import Mic
 from bssgui.engine.touches import RESIDUAL
 from bssgui.gui.commands import Commands
 from bssgui.gui.lanes.navigation import show_time
-from bssgui.gui.listening import MIXTURE
+from bssgui.gui.listening import MIXTURE, mic_entries
 from bssgui.gui.look.icons import set_icon
 from bssgui.gui.numerals import clock
 from bssgui.gui.volume import Volume
@@ -28,6 +28,7 @@ class Transport(QWidget):
         self.play, self.loop = commands.button("play"), commands.button("loop")
         self.clock = describe(label(), "Position", "Where the playhead is, and the length of the recording")
         self.mic = Choice("Listening microphone", "The microphone at which everything is heard and drawn")
+        self.mic.keep_narrow(5)
         self.mic.chosen.connect(self._choose_mic)
         self.strength = slider(
             "Strength",
@@ -66,11 +67,13 @@ class Transport(QWidget):
 
     def read_out(self, words: str) -> None:
         self._under_cursor = words
-        listener, span_s = self._workspace.listener, self._workspace.selection.span_s
+        project, listener, span_s = self._workspace.project, self._workspace.listener, self._workspace.selection.span_s
         if not words and listener.audition_name:
             words = f"Playing: {listener.audition_name}"
         elif not words and span_s:
             words = f"Selected {clock(span_s[0], 2)} to {clock(span_s[1], 2)}"
+        elif not words and project and project.current and len(project.runs) > 1:
+            words = f"Showing {project.current.title}"
         self.readout.setText(words)
 
     def _add_commands(self) -> None:
@@ -127,7 +130,7 @@ class Transport(QWidget):
         if workspace.project is None:
             return
         recording, result = workspace.project.recording, workspace.project.result
-        mics: list[tuple[str, Mic]] = [(f"Mic {mic + 1}", mic) for mic in range(recording.n_channels)]
+        mics = mic_entries(workspace.project.checkup)
         self.mic.offer([("Best mic", "own"), *mics])
         self.mic.show_value(workspace.listener.mic)
         self.mic.setVisible(len(mics) > 1)
@@ -141,6 +144,7 @@ class Transport(QWidget):
         self.clock.setFixedWidth(self.clock.fontMetrics().horizontalAdvance(f"{longest} / {longest}") + px(12))
         self._offer_tracks()
         self._show_position()
+        self.read_out(self._under_cursor)
 
     def _show_playing(self) -> None:
         playing, action = self._workspace.listener.playing, self._commands.actions["play"]

@@ -59,8 +59,5 @@ class Volume(QWidget):
     def _show(self) -> None:
         theme, gain_db = self._workspace.theme, self._workspace.listener.gain_db
         self.words.setText(typeset(f"{gain_db:+} dB") if gain_db else "")
-        self.words.setFixedWidth(theme.scaled(56))
+        self.words.setFixedWidth(0 if theme.is_large and not gain_db else theme.scaled(56))
         self.slider.setFixedWidth(theme.scaled(72))
-        # With large type the readout needs the room, and the keys still work.
-        self.setHidden(theme.is_large and not gain_db)
-        self.slider.setHidden(theme.is_large)

@@ -12,6 +12,10 @@ from bssgui.gui.workspace import Workspace
 from bssgui.rooms.examples import Example, examples
 
 _COLUMNS = 3
+_WHAT_OPENS = (
+    "One file with two or more channels, or a file for each microphone.\n"
+    "WAV, FLAC, MP3, m4a, the sound of a video, and most others."
+)
 
 
 class Welcome(QScrollArea):
@@ -20,11 +24,7 @@ class Welcome(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._workspace = workspace
         self._emblem, self._title = QLabel(), label(role="title")
-        self._hint = label(
-            "One file with two or more channels, or a file for each microphone.\n"
-            "WAV, FLAC, MP3, m4a, the sound of a video, and most others.",
-            "muted",
-        )
+        self._hint = label(role="muted")
         self._buttons = hbox(spacing=8)
         self._buttons.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._target = with_role(QFrame(), "drop")
@@ -75,6 +75,7 @@ class Welcome(QScrollArea):
     def _refresh(self) -> None:
         theme, loading = self._workspace.theme, self._workspace.loading
         self._title.setText(f"Opening… {self._workspace.loaded}" if loading else "Drop a recording here")
+        self._hint.setText(f"{loading}\nEsc cancels." if loading else _WHAT_OPENS)
         self._emblem.setPixmap(icon("drop", theme.accent).pixmap(QSize(48, 48), self.devicePixelRatio()))
         self._column.setMaximumWidth(theme.scaled(1080))
 

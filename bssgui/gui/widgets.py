@@ -14,6 +14,10 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSlider,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionComboBox,
+    QStylePainter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -101,6 +105,8 @@ class Choice(QComboBox):
         super().__init__()
         describe(self, name, tip).setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self._entries: list[tuple[str, Any]] = []
+        self.setItemDelegate(QStyledItemDelegate(self))  # the usual one ignores the style sheet
+        self.setMaxVisibleItems(16)
         self.offer(entries)
         self.activated.connect(self._announce)
 
@@ -121,6 +127,18 @@ class Choice(QComboBox):
         """Stay this wide, however long the entries."""
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(characters)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt would cut a long entry off in the middle of a letter."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        kind = QStyle.ComplexControl.CC_ComboBox
+        room = self.style().subControlRect(kind, option, QStyle.SubControl.SC_ComboBoxEditField, self).width()
+        room -= 0 if option.currentIcon.isNull() else option.iconSize.width() + 4
+        option.currentText = self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideRight, room)
+        with (painter := QStylePainter(self)):
+            painter.drawComplexControl(kind, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)

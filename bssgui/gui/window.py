@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtCore import QByteArray, QMimeData, Qt, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -32,6 +32,7 @@ from bssgui.gui.look.style import apply_theme
 from bssgui.gui.notices import Notices
 from bssgui.gui.panels import Panels
 from bssgui.gui.run_controls import RunControls
+from bssgui.gui.tabbing import order_tabs
 from bssgui.gui.transport import Transport
 from bssgui.gui.welcome import Welcome
 from bssgui.gui.widgets import hbox, vbox
@@ -39,6 +40,8 @@ from bssgui.gui.workspace import Workspace
 from bssgui.methods.catalogue import DEFAULT_METHOD
 from bssgui.project.simulated import simulate
 from bssgui.rooms.examples import Example, examples
+
+_MOST_PANELS = 0.52  # of the window's width, unless the user drags them wider
 
 
 class MainWindow(QMainWindow):
@@ -61,6 +64,9 @@ class MainWindow(QMainWindow):
         self.transport = Transport(workspace, self.commands)
         self.lanes.pointer.hovered.connect(self.transport.read_out)
         self.panels.arranged.connect(lambda: self.lanes.show_cursor(bool(self.panels.opened)))
+        self.panels.width_wanted.connect(self._widen_panels)
+        self.panels.arranged.connect(self.narrow_panels)
+        self._own_split: QByteArray | None = None
         self._tool_buttons: list[QToolButton] = []
         self._tools = {"left": hbox(spacing=2), "right": hbox(spacing=2)}
         self._banners, self._footers = vbox(spacing=0), vbox(spacing=0)
@@ -127,6 +133,10 @@ class MainWindow(QMainWindow):
         elif self.workspace.project:
             self.lanes.keyPressEvent(event)
 
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        order_tabs(self)
+        return super().focusNextPrevChild(forward)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if local_paths(event.mimeData()):
             event.acceptProposedAction()
@@ -146,7 +156,7 @@ class MainWindow(QMainWindow):
     def _lay_out(self) -> None:
         self.toolbar = QWidget()
         for strip in (self.toolbar, self.transport):
-            strip.setMinimumWidth(780)  # squeezed, they still fit an old projector
+            strip.setMinimumWidth(min(960, self.screen().availableSize().width() - 20))  # squeezed on an old projector
         bar = hbox(self.toolbar, spacing=10, margins=(8, 4, 8, 6))
         bar.addLayout(self._tools["left"])
         bar.addWidget(self.run_controls, 1)
@@ -161,6 +171,7 @@ class MainWindow(QMainWindow):
         self.splitter.setStretchFactor(0, 7)
         self.splitter.setStretchFactor(1, 3)
         self.splitter.setSizes([790, 430])
+        self.splitter.splitterMoved.connect(lambda: setattr(self, "_own_split", None))
         row = hbox(spacing=0, margins=(8, 2, 6, 0))
         row.addWidget(self.splitter, 1)
         row.addWidget(self.panels.rail)
@@ -184,11 +195,12 @@ class MainWindow(QMainWindow):
             add(f"example {name}", "Examples", example.title, example.summary, partial(self.open_example, example))
         add(
             "examples",
-            "",
+            "open",
             "Examples",
             "Open a simulated recording",
             lambda: examples_button.showMenu(),
             icon="examples",
+            listed=False,
         )
         examples_button = self.add_tool("examples", "Examples", "left")
         examples_button.setMenu(menu)
@@ -228,10 +240,24 @@ class MainWindow(QMainWindow):
     def _fit_tools(self) -> None:
         """Buttons go without their words in a narrow window, and those on the right make way for a run's progress."""
         px, styles = self.workspace.theme.scaled, Qt.ToolButtonStyle
+        for caption in self.run_controls.captions:
+            caption.setVisible(self.width() >= px(900))
         for each in self._tool_buttons:
             squeezed = self.workspace.runner.running and self._tools["right"].indexOf(each) >= 0
             worded = self.width() >= px(1480 if squeezed else 1270)
             each.setToolButtonStyle(styles.ToolButtonTextBesideIcon if worded else styles.ToolButtonIconOnly)
+
+    def narrow_panels(self) -> None:
+        """Take back the room that a panel asked for."""
+        if self._own_split:
+            self.splitter.restoreState(self._own_split)
+        self._own_split = None
+
+    def _widen_panels(self, width_px: int) -> None:
+        total = self.splitter.width() - self.splitter.handleWidth()
+        if (width_px := min(width_px, round(_MOST_PANELS * total))) > self.splitter.sizes()[1]:
+            self._own_split = self._own_split or self.splitter.saveState()
+            self.splitter.setSizes([total - width_px, width_px])
 
     def _focus(self) -> None:
         self._refresh()
@@ -244,9 +270,10 @@ class MainWindow(QMainWindow):
         for part in (self.transport, self.panels.rail, self.toolbar):
             part.setVisible(project is not None)
         # Qt reads "[*]" in a title as the place for its own mark, unless it is doubled.
-        name = project.recording.name.replace("[*]", "[*][*]") if project else ""
+        name = (project.path.stem if project.path else project.recording.name) if project else ""
+        name = name.replace("[*]", "[*][*]")
         self.setWindowTitle(f"{name}[*] – bssgui" if project else "bssgui[*]")
-        self.setWindowModified(bool(project and project.modified))
+        self.setWindowModified(bool(project and project.holds_unsaved_work))
         for key, step in (("undo", project and project.undo_label), ("redo", project and project.redo_label)):
             self.commands.actions[key].setText(f"{key.title()} {step[0].lower() + step[1:]}" if step else key.title())
 

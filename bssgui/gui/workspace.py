@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
-from bssgui.audio.reading import open_recording
+from bssgui.audio.reading import looks_like_audio, open_recording
 from bssgui.engine.checking.checkup import check
 from bssgui.engine.result import Result
 from bssgui.engine.run import Run
@@ -17,10 +17,12 @@ from bssgui.errors import BssguiError, InputError
 from bssgui.gui.display import Display
 from bssgui.gui.listening import Listener
 from bssgui.gui.look.theme import LIGHT
+from bssgui.gui.numerals import clock
 from bssgui.gui.selection import Selection, Watched
 from bssgui.gui.tasks import Tasks
 from bssgui.gui.worker import Runner
-from bssgui.project.project import Project
+from bssgui.methods.catalogue import method_named
+from bssgui.project.project import KeptRun, Project
 from bssgui.project.storage import is_project
 
 _RETRY_MS = 50
@@ -103,12 +105,27 @@ class Workspace(QObject):
         self.noticed.emit(Notice(text, level, button_text, on_click))
 
     def open(self, paths: Sequence[Path], then: Callable[[], object] | None = None) -> None:
-        """Open a recording from its file, or from a file for each microphone."""
+        """Open a saved project, or a recording: its file, or a file for each microphone, or a folder of those.
+
+        A mono file is of no use alone, so it joins the open mono files unless they have been worked on.
+        """
         if len(paths) == 1 and is_project(paths[0]):
             self.project_file_chosen.emit(paths[0])
-        elif paths:
-            name = paths[0].name if len(paths) == 1 else f"{len(paths)} files"
-            self.load(name, lambda: Project(check(open_recording(paths, self._tell_share), self._tell_share)), then)
+            return
+        project, earlier = self.project, list[Path]()
+        if project and not project.revision and not project.runs:
+            recording = project.recording
+            earlier += recording.paths if len(recording.paths) == recording.n_channels else ()
+
+        def make() -> Project:
+            recording = open_recording([file for path in paths for file in _files_at(path)], self._tell_share)
+            mono = recording.n_channels == 1 or len(earlier) == 1 < len(recording.paths) == recording.n_channels
+            if mono and earlier and not set(recording.paths) & set(earlier):
+                recording = open_recording([*earlier, *recording.paths], self._tell_share)
+            return Project(check(recording, self._tell_share))
+
+        if paths:
+            self.load(paths[0].name if len(paths) == 1 else f"{len(paths)} files", make, then)
 
     def load(
         self,
@@ -165,7 +182,8 @@ class Workspace(QObject):
             self.project.listeners.remove(self._project_changed)
             for run in self.project.runs:  # its undo steps form cycles, which Python is slow to collect
                 run.result.release()
-            if self.project.scene:  # the method of an example or a lesson is no choice for the user's next file
+            # Neither an oracle nor the method of an example or a lesson is a choice for the user's next file.
+            if self.project.scene or method_named(self.settings.method).needs_references:
                 self.settings = Settings()
         self.project, self.latest, self.result, self._shown = project, None, None, ()
         self.listener.set_checkup(project.checkup if project else None)
@@ -179,6 +197,15 @@ class Workspace(QObject):
                 self.settings = replace(project.result.settings, span_s=None)
         self.project_replaced.emit()
         self._project_changed()
+
+    def show_run(self, run: KeptRun) -> None:
+        """The toolbar takes its settings too, so that it does not name another method than the one in sight."""
+        if self.project is None or run not in self.project.runs:
+            return
+        self.selection.step = None
+        self.project.select(run)
+        if not self.runner.running:
+            self.settings = replace(run.result.settings, span_s=None)
 
     def separate(self, paused: bool = False, **changes: Any) -> None:
         """Run with `settings`. `changes` to its fields, such as `span_s`, hold for this run alone."""
@@ -210,7 +237,12 @@ class Workspace(QObject):
 
     def _keep(self, result: Result) -> None:
         assert self.project is not None
-        self.project.add_run(result)
+        whole = self.project.current if self.project.result and not self.project.result.settings.span_s else None
+        span = "–".join(clock(time_s, 0) for time_s in result.settings.span_s or ())
+        self.project.add_run(result, span and f"Trial of {span}")
+        if span and whole:
+            sentence = f"This is a trial of {span} alone. The whole recording is kept as “{whole.title}”."
+            self.notify(sentence, "notice", "Back to the whole", lambda: self.show_run(whole))
 
     def _project_changed(self) -> None:
         self._show_result()
@@ -229,3 +261,11 @@ class Workspace(QObject):
             self.selection.source = 0
         self.listener.set_result(self.result)
         self.result_changed.emit()
+
+
+def _files_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if not (files := sorted(filter(looks_like_audio, path.glob("*")))):
+        raise InputError(f"There are no sound files in {path}.")
+    return files

@@ -58,7 +58,7 @@ def test_every_view_is_drawn_as_asked_and_names_stay_text(qapp, saved, tmp_path)
         saved, tmp_path / "f.svg", "--views", views, "--hertz", "500-1000", "--pair", "2,1", "--iteration", "2"
     )
     found = texts(tmp_path / "f.svg")
-    assert {NAME, "Mixture", "ILD (dB)", "Delay at mic 1 after mic 2 (ms)", "(a) Beampatterns at 500–1,000 Hz"} <= found
+    assert {NAME, "Mixture", "ILD (dB)", "Delay at mic 1 after mic 2 (ms)", "(b) Beampatterns at 500–1,000 Hz"} <= found
     assert any(text.startswith("EM, iteration 2") for text in found if text)
 
 
@@ -69,7 +69,7 @@ def test_a_png_is_on_white_at_the_width_asked_for(qapp, saved, tmp_path):
     assert (image.width(), image.pixelColor(0, 0).name()) == (1500, "#ffffff")
 
 
-@pytest.mark.parametrize(("suffix", "seconds"), [("mp4", 4 / 3 + 2), ("gif", 4 / 3 + 2)])
+@pytest.mark.parametrize(("suffix", "seconds"), [("mp4", 4 / 2 + 2), ("gif", 4 / 2 + 2)])
 def test_an_animation_shows_each_iteration_in_turn(qapp, saved, tmp_path, suffix, seconds):
     assert not figure(saved, tmp_path / f"f.{suffix}")
     with av.open(tmp_path / f"f.{suffix}") as film:
@@ -123,7 +123,7 @@ def test_a_panel_saves_its_own_charts_and_whatever_else_is_ticked(user, separate
     assert not dialog.preview.image.isNull()
     with answering(tmp_path / "mine"):
         user.click(dialog.save)
-    assert {"Mixture", "(a) Beampatterns at 1,250 Hz"} <= texts(tmp_path / "mine.svg")
+    assert {"Mixture", "(b) Beampatterns at 1,250 Hz"} <= texts(tmp_path / "mine.svg")
 
 
 def test_an_animation_that_cannot_be_written_says_why_and_can_be_tried_again(user, separated, tmp_path, monkeypatch):

@@ -54,6 +54,9 @@ def test_a_lesson_fits_a_projector_and_all_that_it_claims_is_true(user, window, 
         assert banner.text.heightForWidth(banner.text.width()) <= banner.text.height()
         assert window.size().toTuple() == (1280, 720)
         assert window.panels.opened == [step.setup.panel] * bool(step.setup.panel)
+        if step.setup.panel and step.setup.chart:
+            canvases = window.panels.views[step.setup.panel].canvases
+            assert [name for name, canvas in canvases.items() if canvas.isVisible()] == [step.setup.chart]
         assert workspace.project.scene == step.setup.room
         assert (workspace.result and workspace.result.settings) == step.setup.settings
         assert step.listen is not None or not workspace.listener.playing

@@ -2,6 +2,7 @@
 
 import numpy as np
 import soundfile
+from PySide6.QtWidgets import QApplication
 
 from bssgui.gui.files.export_dialog import ExportDialog
 from bssgui.gui.listening import MIXTURE
@@ -78,3 +79,7 @@ def test_from_the_files_to_the_tracks_and_back(user, window, workspace, speaker,
     user.drop(folder.rename(tmp_path / "archive") / "show.bssgui")
     assert np.array_equal(workspace.result.tracks(), tracks)
     assert len(workspace.project.runs) == 2 and len(workspace.result.touches.edits) == 1
+    workspace.requested.emit("export")
+    dialog = QApplication.activeModalWidget()
+    assert dialog.form.folder == tmp_path / "archive" / "separated"
+    dialog.reject()

@@ -129,6 +129,13 @@ def test_moved_audio_is_asked_for(user, workspace, saved, tmp_path):
     assert workspace.project.recording.paths == (moved,) and workspace.project.modified
 
 
+def test_saving_does_not_make_a_folder_that_has_been_renamed_again(window, worked, tmp_path):
+    worked.mark_saved(tmp_path / "old name" / "p.bssgui", worked.revision)
+    with answering(tmp_path / "p"):
+        window.commands.actions["save"].trigger()
+    assert worked.path == tmp_path / "p.bssgui" and not (tmp_path / "old name").exists()
+
+
 def test_changed_audio_is_used_only_if_the_user_says_so(user, workspace, saved, tmp_path):
     write_take(tmp_path / "talk.wav", gain=0.5)
     for answer in ("Cancel", "Use it anyway"):

@@ -8,6 +8,8 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from bssgui.engine.regions import Rectangle
+from bssgui.engine.touches import Move, Touches
 from bssgui.gui.lanes.lane import KINDS
 from bssgui.gui.listening import MIXTURE
 from bssgui.gui.selection import Points
@@ -94,13 +96,40 @@ def test_swap_over_a_stretch_and_merge(user, separated):
 def test_a_voice_is_named_in_its_lane(user, separated):
     name = separated.lanes.row(1).header.name
     user.click(name)
-    name.selectAll()
+    user.wait(name.hasSelectedText)
     user.qtbot.keyClicks(name, "R & <b>1")
     user.press("Return")
     assert user.workspace.result.touches.name(1) == "R & <b>1"
     assert "&lt;b&gt;" in name.toolTip() and separated.lanes.hasFocus()
     user.press("Ctrl+Z")
     assert name.text() == "Source 2"
+    user.press("2")
+    user.press("F2")
+    user.qtbot.keyClicks(separated.focusWidget(), "oops")
+    assert "oops" in name.text()
+    user.press("Esc")
+    assert name.text() == user.workspace.result.touches.name(1) == "Source 2"
+
+
+def test_repair_opens_unarmed_for_the_voice_heard_and_can_remove_old_edits(user, separated):
+    repair, project = separated.findChild(Repair), user.workspace.project
+    edits = tuple(Move(Rectangle(start_s, start_s + 0.2), 0, 1) for start_s in (0.2, 1.2))
+    project.current.result = project.result.touched(Touches(edits=edits))  # as if saved, so with no undo steps
+    project.select(project.current)
+    user.press("2")
+    user.press("E")
+    user.drag(0, (1.0, 1000), (1.5, 1000))
+    assert repair.target.value == 1 and project.result.touches.edits == edits
+    user.click(repair.remove)
+    assert project.result.touches.edits == edits[:1]
+    user.press("Ctrl+Z")
+    assert project.result.touches.edits == edits
+
+
+def test_a_remote_s_blank_key_brings_out_no_brush(user, separated):
+    user.press("F5")
+    user.press("B")
+    assert not separated.lanes.pointer.tool
 
 
 def test_marks_steer_the_next_run_and_name_its_voices(user, opened):

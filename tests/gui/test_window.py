@@ -9,6 +9,7 @@ import pytest
 import soundfile
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -24,7 +25,7 @@ from PySide6.QtWidgets import (
 
 import bssgui
 from bssgui.engine.settings import Settings
-from bssgui.gui import run_guard
+from bssgui.gui import run_controls
 from bssgui.gui.features import build_window
 from bssgui.gui.listening import MIXTURE
 from bssgui.gui.look.theme import DARK
@@ -123,14 +124,87 @@ def test_closing_during_a_run_leaves_no_thread(user, opened):
     assert not [thread for thread in threading.enumerate() if thread.name == "bssgui-task"]
 
 
-def test_a_long_run_is_not_thrown_away_unasked(user, opened, monkeypatch):
-    monkeypatch.setattr(run_guard, "_WORTH_ASKING_S", 1e-3)
-    run_guard.install(opened)
+@pytest.mark.parametrize(("asks_to_save", "keys"), [(True, "Ctrl+W"), (True, "Ctrl+.")])
+def test_a_long_run_is_not_thrown_away_unasked(user, opened, monkeypatch, keys):
+    monkeypatch.setattr(run_controls, "_WORTH_ASKING_S", 1e-3)
     user.workspace.separate(paused=True)
     user.wait(lambda: user.workspace.result)
     with answering("Let it run"):
-        user.press("Ctrl+W")
+        user.press(keys)
     assert user.workspace.runner.running
+
+
+def test_a_double_click_on_separate_separates(user, opened):
+    go = opened.run_controls.go
+    QTest.mouseDClick(opened.windowHandle(), Qt.MouseButton.LeftButton, pos=go.mapTo(opened, go.rect().center()))
+    user.settle()
+    assert user.workspace.project.result
+
+
+def test_a_trial_offers_the_way_back_and_the_toolbar_follows_the_run(user, separated, workspace):
+    whole = workspace.project.current
+    user.choose(separated.run_controls.method, "MBUSS")
+    user.drag(MIXTURE, (0.1, 1000), (1.9, 1000))
+    user.click(separated.run_controls.alone)
+    user.settle()
+    assert workspace.project.current.title == "Trial of 0:00–0:02"
+    user.click(separated.notices.findChild(QPushButton))
+    assert workspace.project.current is whole and separated.run_controls.method.currentText() == "Auto"
+
+
+def test_an_oracle_is_not_carried_over_to_the_next_recording(user, opened, workspace):
+    user.separate(method="ideal", n_sources=2)
+    user.open_rendering(scenes.tiny())
+    assert workspace.settings.method == "auto"
+
+
+def test_tracks_open_one_by_one_or_as_their_folder_and_all_are_heard(user, workspace, speaker, tmp_path):
+    (tmp_path / "tracks").mkdir()
+    mixture, paths = scenes.array(duration_s=2.0, sample_rate=8_000).mixture / 3, []
+    for mic in range(3):
+        paths.append(tmp_path / "tracks" / f"{mic}.wav")
+        soundfile.write(paths[-1], mixture[mic], 8000, "FLOAT")
+        user.drop(paths[-1])
+        assert workspace.project.recording.paths == tuple(paths)
+    workspace.set_project(None)
+    user.drop(tmp_path / "tracks")
+    assert workspace.project.recording.paths == tuple(paths)
+    user.press("Space")
+    user.wait(lambda: speaker.heard().shape[1] > 3000)
+    np.testing.assert_allclose(speaker.heard()[0, 100:3000], mixture[:3, 100:3000].sum(axis=0), atol=1e-5)
+
+
+@pytest.mark.parametrize("look", ["light", "dark"])
+def test_the_entry_under_the_hand_can_be_read(user, opened, look):
+    user.workspace.requested.emit(look)
+    choice = opened.run_controls.method
+    choice.showPopup()
+    view = choice.view()
+    image = view.viewport().grab(view.visualRect(view.currentIndex()).adjusted(3, 3, -3, -3)).toImage()
+    lightness = [image.pixelColor(x, y).lightness() for x in range(image.width()) for y in range(image.height())]
+    assert max(lightness) - min(lightness) > 120
+    choice.hidePopup()
+
+
+def test_tab_goes_along_the_toolbar_and_then_down_the_lanes(user, separated):
+    visited = []
+    for _ in range(80):
+        user.press("Tab")
+        visited.append(separated.focusWidget().accessibleName().strip())
+    visited = visited[visited.index("Open") :]
+    wanted = ["Open", "Examples", "Record", "Sources", "Separate", "Steps", "Name of Source 1", "Solo Source 2"]
+    assert list(dict.fromkeys(name for name in visited if name in wanted)) == wanted
+
+
+def test_a_complaint_about_sound_goes_when_it_is_back_and_good_news_does_not_pile_up(user, opened, speaker):
+    speaker.unplug()
+    user.press("Space")
+    assert len(opened.notices.texts) == 1
+    speaker.plugged = ["Speakers"]
+    user.press("Space")
+    for text in ("Saved one.", "Saved another."):
+        user.workspace.notify(text)
+    assert opened.notices.texts == ["Saved another."]
 
 
 def test_a_run_is_not_begun_again_by_a_stray_key_or_button(user, opened):

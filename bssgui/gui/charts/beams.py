@@ -182,7 +182,7 @@ def _against_delay(beams: Beams, gains_db: Real, bold: set[int], depth_db: float
     for source in np.argsort(beams.sources):  # so that crowded labels keep their order
         place, colour = beams.sources[source], SOURCE_COLOURS[source]
         layers += [
-            Curve(beams.places, gains_db[source], colour, 1.5 if source in bold else 0.6),
+            Curve(beams.places, gains_db[source], colour, 1.5 if source in bold else 0.9),
             Curve([place, place], [up.low, up.high], colour, dashed=True),
             Note(place, up.high, beams.text(place).removesuffix(" ms"), colour, (0, 1.2), badge=True),
         ]
@@ -200,7 +200,7 @@ def _polar(beams: Beams, gains_db: Real, bold: set[int]) -> Plot:
     ]
     for source in sorted(range(len(gains_db)), key=bold.__contains__):
         place, colour = beams.sources[source], SOURCE_COLOURS[source]
-        weight, fill = (1.6, 0.24 / len(bold) * (len(bold) <= 3)) if source in bold else (0.6, 0.0)
+        weight, fill = (1.6, 0.24 / len(bold) * (len(bold) <= 3)) if source in bold else (0.9, 0.0)
         layers += [
             Curve(*_xy(angles, 1 + gains_db[source] / _RANGE_DB), colour, weight, fill),
             Curve(*_xy(place, [0, 1]), colour, dashed=True),

@@ -6,6 +6,7 @@ from bssgui.engine.result import Result
 from bssgui.gui.charts.model import Axis, Chart, Curve, Dots, Layer, Note, NothingToChartError, Plot
 from bssgui.gui.charts.subject import Subject
 from bssgui.gui.numerals import signed
+from bssgui.methods.catalogue import method_named
 
 
 def stages(result: Result) -> dict[str, list[int]]:
@@ -40,13 +41,13 @@ def convergence_chart(subject: Subject) -> Chart:
             Dots(x[:past], y[:past], "accent", 4.5),
             Note(across.high * 0.98, up.low, stage, "text", (-1, 1.3)),
         ]
-        if result.step in indices:
+        if result.step in indices and result.step < len(result.steps) - 1:
             layers.append(Dots(x[past - 1 : past], y[past - 1 : past], "accent", 14, 0.3))
         plots.append(Plot(across, up, tuple(layers), row))
     now = result.steps[result.step]
     value = "" if now.log_likelihood is None else f": {signed(now.log_likelihood, 3)}"
     return Chart(
-        f"Convergence of {result.settings.method}",
+        f"Convergence of {method_named(result.settings.method).title}",
         tuple(plots),
         (1.0,) * len(plots),
         remark=f"{now.stage}, iteration {now.iteration}{value}",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPainter, QPen
 
 from bssgui.dsp.arrays import Real
@@ -55,9 +55,14 @@ def round_ticks(axis: Axis, most: float) -> Ticks:
     return tuple((count * step, typeset(f"{count * step:.8g}")) for count in counts)
 
 
+def at_least(image: QImage, size: QSize) -> QImage:
+    return image.scaled(image.size().expandedTo(size), mode=Qt.TransformationMode.SmoothTransformation)
+
+
 class ChartPainter:
-    def __init__(self, painter: QPainter, theme: Theme) -> None:
-        self._painter, self._theme = painter, theme
+    def __init__(self, painter: QPainter, theme: Theme, picture_scale: float = 0.0) -> None:
+        """Pictures get at least `picture_scale` pixels for each of the painter's units."""
+        self._painter, self._theme, self._picture_scale = painter, theme, picture_scale
         self._font = theme.font(_TYPE_SCALE)
         self._metrics = QFontMetricsF(self._font)
         self._em = self._metrics.height()
@@ -153,7 +158,7 @@ class ChartPainter:
             elif isinstance(layer, Dots):
                 self._dots(layer, placed)
             elif isinstance(layer, Picture):
-                painter.drawImage(area, _image(layer))
+                painter.drawImage(area, at_least(_image(layer), (area.size() * self._picture_scale).toSize()))
         painter.restore()
         for note in plot.layers:
             if isinstance(note, Note):
@@ -176,7 +181,8 @@ class ChartPainter:
         x, y = placed.pixels(dots.x, dots.y)
         if x.size:
             colour = self._colour(dots.colour, dots.opacity)
-            self._painter.setPen(QPen(colour, dots.size * self._boldness, c=Qt.PenCapStyle.RoundCap))
+            size = dots.size * self._boldness * (1.3 if self._theme.is_large else 1)
+            self._painter.setPen(QPen(colour, size, c=Qt.PenCapStyle.RoundCap))
             self._painter.drawPointsNp(x, y)  # type: ignore[arg-type]
 
     def _ticks(self, placed: Placed) -> tuple[list[tuple[float, str]], list[tuple[float, str]]]:

@@ -15,6 +15,7 @@ from bssgui.gui.charts.glance import coarse_to_fine
 from bssgui.gui.charts.model import Chart, NothingToChartError, Plot
 from bssgui.gui.charts.subject import Subject, subject_of
 from bssgui.gui.figures.dialog import FigureDialog
+from bssgui.gui.panels import Panel
 from bssgui.gui.widgets import Choice, Line, Placeholder, icon_button
 from bssgui.gui.workspace import Workspace
 from bssgui.project.figures import VIEWS
@@ -33,8 +34,8 @@ class Part:
     lasso: bool = False
 
 
-class ChartView(QWidget):
-    """Controls go in `top` and `bottom`. A subclass answers to `_clicked` and words `_readout`."""
+class ChartView(Panel):
+    """Controls go in `top`, `bottom` and `foot`. A subclass answers to `_clicked` and words `_readout`."""
 
     refreshing = Signal(object)
     """The subject that is about to be shown, for the controls."""
@@ -49,7 +50,7 @@ class ChartView(QWidget):
         self.readout = Line(role="muted")
         entries = [("Both charts", None), *((CHARTS[name].short, name) for name in self.canvases)]
         self.shown = Choice("Charts shown", "Show both charts, or give one of them all the room", entries)
-        self.top, self.bottom = QHBoxLayout(), QHBoxLayout()
+        self.top, self.bottom, self.foot = QHBoxLayout(), QHBoxLayout(), QHBoxLayout()
         self._asked: object = None
         self._shown_by_choice = False
         self._soon = QTimer(self, singleShot=True, interval=0)
@@ -86,9 +87,8 @@ class ChartView(QWidget):
 
     def show_alone(self, name: str) -> None:
         """Give one chart all the room."""
-        self._arrange()
         self.shown.show_value(name)
-        self._arrange()
+        self._choose_shown()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._soon.start()
@@ -106,20 +106,17 @@ class ChartView(QWidget):
         self._stack = QStackedWidget()
         self._stack.addWidget(self._charts)
         self._stack.addWidget(self.placeholder)
-        foot = QHBoxLayout()
-        foot.addWidget(self.readout, 1)
-        foot.addWidget(self.shown)
         tip = "Save these charts as a figure: PDF, SVG or PNG"
         self.save = icon_button("export", "Save as a figure", tip, self._save)
-        foot.addWidget(self.save)
+        self.heading += [self.shown] * (len(self.canvases) > 1) + [self.save]
+        self.foot.addWidget(self.readout, 1)
         column = QVBoxLayout(self)
         column.setSpacing(4)
         column.setContentsMargins(6, 2, 4, 2)
         column.addLayout(self.top)
         column.addLayout(self.bottom)
         column.addWidget(self._stack, 1)
-        column.addLayout(foot)
-        self.shown.setVisible(len(self.canvases) > 1)
+        column.addLayout(self.foot)
 
     def _save(self) -> None:
         FigureDialog(self.workspace, self, self._visible_names()).open()

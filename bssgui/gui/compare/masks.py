@@ -17,8 +17,7 @@ from bssgui.gui.workspace import Workspace
 @dataclass(frozen=True)
 class Shown:
     title: str
-    picture: Picture | None
-    """None for another tool's tracks, which come without masks."""
+    picture: Picture
 
 
 class MaskPair(QWidget):
@@ -34,7 +33,7 @@ class MaskPair(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self.shown or self.shown[0].picture is None:
+        if not self.shown:
             return
         theme, axis = self._workspace.theme, self.shown[0].picture.grid.axis
         line, left = 1.5 * theme.font_px, theme.scaled(42)
@@ -42,15 +41,12 @@ class MaskPair(QWidget):
         with QPainter(self) as painter:
             for place, each in enumerate(self.shown):
                 plot = Plot(QRectF(left, place * height + line, width, height - line - 1), self._view_s, axis)
-                if each.picture:
-                    paint_picture(painter, plot, each.picture)
-                    paint_scales(painter, plot, each.picture, theme)
+                paint_picture(painter, plot, each.picture)
+                paint_scales(painter, plot, each.picture, theme)
                 painter.setFont(theme.font(0.9))
                 painter.setPen(theme.pen(theme.border))
                 painter.drawRect(plot.rect)
                 painter.setPen(QColor(theme.muted))
-                if each.picture is None:
-                    painter.drawText(plot.rect, Qt.AlignmentFlag.AlignCenter, "Another tool's tracks have no masks")
                 title = painter.fontMetrics().elidedText(each.title, Qt.TextElideMode.ElideRight, round(width))
                 painter.drawText(QRectF(left, place * height, width, line - 2), Qt.AlignmentFlag.AlignBottom, title)
             foot = Plot(QRectF(left, self.height() - line, width, line), self._view_s, axis)

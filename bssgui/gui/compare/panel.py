@@ -4,11 +4,12 @@ from PySide6.QtCore import QTimer, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedLayout, QVBoxLayout, QWidget
 
+from bssgui.gui.panels import Panel
 from bssgui.gui.widgets import Placeholder
 from bssgui.gui.workspace import Workspace
 
 
-class Panel(QWidget):
+class ListPanel(Panel):
     """It is refreshed once after any number of changes, and only while it can be seen."""
 
     def __init__(self, workspace: Workspace, *signals: SignalInstance) -> None:

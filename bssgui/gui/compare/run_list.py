@@ -1,8 +1,9 @@
 """The project's runs with their settings, and the tracks that were loaded from other tools."""
 
 from dataclasses import replace
+from typing import cast
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
@@ -85,6 +86,13 @@ class RunList(QTreeWidget):
         elif project and entry:
             project.change("Remove estimates", estimates=tuple(each for each in project.estimates if each is not entry))
 
+    def event(self, event: QEvent) -> bool:
+        """F2 names a run here, and a voice everywhere else."""
+        if event.type() == QEvent.Type.ShortcutOverride and cast(QKeyEvent, event).key() == Qt.Key.Key_F2:
+            event.accept()
+            return True
+        return super().event(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Delete:
             self.remove()
@@ -96,8 +104,7 @@ class RunList(QTreeWidget):
     def _choose(self) -> None:
         project, entry = self._workspace.project, self.chosen
         if project and isinstance(entry, KeptRun) and entry is not project.current:
-            self._workspace.selection.step = None
-            project.select(entry)
+            self._workspace.show_run(entry)
 
     def _rename(self, row: int, text: str) -> None:
         project, entry, title = self._workspace.project, self._entries[row], " ".join(text.split())

@@ -10,7 +10,7 @@ from bssgui.engine.fitting.cache import Cache
 from bssgui.engine.result import Result
 from bssgui.errors import BssguiError
 from bssgui.gui.compare.masks import MaskPair, Shown
-from bssgui.gui.compare.panel import Panel
+from bssgui.gui.compare.panel import ListPanel
 from bssgui.gui.compare.run_list import RunList, entries_of
 from bssgui.gui.lanes.lane import ALL_MASKS, Lane
 from bssgui.gui.lanes.layers import Archive
@@ -27,7 +27,7 @@ _LONGEST_VIEW_S = 60.0
 _ADVICE = "Press X to switch between them while a voice plays."
 
 
-class RunsPanel(Panel):
+class RunsPanel(ListPanel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(
             workspace, workspace.result_changed, workspace.display_changed, workspace.selection.view_s_changed
@@ -84,6 +84,7 @@ class RunsPanel(Panel):
     def refresh(self) -> bool:
         workspace, project = self.workspace, self.workspace.project
         self.runs.refresh()
+        self.column.setStretchFactor(self.runs, 1 if len(entries_of(project)) < 4 else 2)
         if project is None or not entries_of(project):
             self.need_a_run("Each separation is kept here, to compare.")
             return False
@@ -161,8 +162,9 @@ class RunsPanel(Panel):
             pairing, archive = paired(), archives.get(id(project.checkup), partial(Archive, project.checkup))
             pictures = partial(finished_pictures, view_s=view_s, lanes=[Lane(MIXTURE, ALL_MASKS)], archive=archive)
             return [
-                Shown(title, pictures(project, result, *looks)[0] if result else None)
+                Shown(title, pictures(project, result, *looks)[0])
                 for title, result in zip(titles, (pairing.first, pairing.in_same_order()), strict=True)
+                if result  # another tool's tracks come without masks
             ]
 
         workspace.tasks.run(self, draw, lambda shown: self.masks.show_masks(shown, view_s), self._refuse)

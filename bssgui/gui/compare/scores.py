@@ -6,6 +6,7 @@ from textwrap import shorten
 
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
 from bssgui.engine.evaluation.scores import MEASURES, Scores, as_csv
@@ -17,7 +18,7 @@ from bssgui.files import atomic_file, check_target
 from bssgui.gui.asking import ask_where_to_save, named_after
 from bssgui.gui.charts.canvas import Canvas
 from bssgui.gui.charts.model import Axis, Chart, Curve, Dots, Layer, Plot
-from bssgui.gui.compare.panel import Panel
+from bssgui.gui.compare.panel import ListPanel
 from bssgui.gui.compare.run_list import entries_of
 from bssgui.gui.look.theme import SOURCE_COLOURS
 from bssgui.gui.numerals import signed
@@ -33,7 +34,7 @@ _PER_ITERATION = ("sdr", "sir", "sar", "si_sdr", "snr")
 _NOTE_LETTERS = 150
 
 
-class ScoresPanel(Panel):
+class ScoresPanel(ListPanel):
     """Scores are worked out one at a time, and kept for as long as what they are of stays the same."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -44,16 +45,22 @@ class ScoresPanel(Panel):
         self.table = describe(QTreeWidget(), "Scores", "Means over the talkers, in dB; open a row for each talker")
         self.notes = label(role="muted", wrap=True)
         self.chart = Canvas("Scores per iteration", "Click to go to an iteration")
-        self.save = icon_button("export", "Save as CSV", "Save the table as CSV", self._ask_where_to_save)
+        tip = "Save the table as CSV, with the iterations if they are drawn"
+        self.save = icon_button("export", "Save as CSV", tip, self._ask_where_to_save)
         self._scorer: Scorer | None = None
         self._against: tuple[object, ...] = ()
         self._known: dict[Job, Scores | str] = {}
         self._working = False
         self._listed: object = None
+        self._most_measures = 1
         self._lay_out()
         self.mic.chosen.connect(self.refresh)
         self.measure.chosen.connect(self.refresh)
         self.chart.clicked.connect(self._go_to)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._most_measures, self._listed = 1, None
+        super().showEvent(event)
 
     def refresh(self) -> bool:
         workspace, project = self.workspace, self.workspace.project
@@ -95,7 +102,7 @@ class ScoresPanel(Panel):
         ):
             top.addWidget(button(text, tip, partial(self.workspace.requested.emit, key)))
         top.addStretch()
-        top.addWidget(self.save)
+        self.heading.append(self.save)
         foot.addWidget(self.mic)
         foot.addWidget(self.measure, 1)
         self.table.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
@@ -159,7 +166,10 @@ class ScoresPanel(Panel):
                 notes.append(f"{title}: {scores}")
         for column in range(self.table.columnCount()):
             self.table.resizeColumnToContents(column)
-        self.table.setColumnWidth(0, min(self.table.columnWidth(0) + 8, self.width() * 2 // 5))
+        self.table.setColumnWidth(0, min(self.table.columnWidth(0) + 8, self.workspace.theme.scaled(190)))
+        if len(keys) > self._most_measures:
+            self._most_measures = len(keys)
+            self.width_wanted.emit(self.table.header().length() + 50)
         self._show_notes(notes)
         self.save.setEnabled(bool(tables) and all(scores for _, scores, _ in outcomes))
 

@@ -26,7 +26,7 @@ from bssgui.project.project import Project
 SIZE = QSize(1280, 720)
 
 _THEME = replace(LIGHT.presenting(), line_px=1.6)
-_STEPS_PER_S = 3
+_STEPS_PER_S = 2
 _LAST_HELD_S = 2
 _VIDEO_RATE = 24  # some players stumble on a video of very few frames a second
 _MARGIN, _HEADING = 16, 50
@@ -68,7 +68,7 @@ def frame(
         for place, chart in enumerate(charts):
             row, column = divmod(place, n_columns)
             width, height = charts_room.width() / n_columns, charts_room.height() / -(-len(charts) // n_columns)
-            room = QRectF(charts_room.left() + column * width, charts_room.top() + row * height, width - 10, height - 4)
+            room = QRectF(charts_room.left() + column * width, charts_room.top() + row * height, width - 24, height - 4)
             ChartPainter(painter, _THEME).paint(replace(chart, legend=chart.legend * (place == 0)), room, titled=True)
     return image
 

@@ -14,7 +14,7 @@ from bssgui.errors import InputError
 from bssgui.files import atomic_file
 from bssgui.gui.charts.catalogue import CHARTS
 from bssgui.gui.charts.model import Chart, NothingToChartError
-from bssgui.gui.charts.paint import ChartPainter
+from bssgui.gui.charts.paint import ChartPainter, at_least
 from bssgui.gui.charts.subject import Subject
 from bssgui.gui.lanes.lane import ALL_MASKS, KINDS, Lane, lanes_for
 from bssgui.gui.lanes.layers import Archive
@@ -30,7 +30,7 @@ PAPER = replace(PRINT, font_px=12)
 DOTS_PER_INCH = 96
 """A page is laid out in these, so 12 of them are 9 points."""
 
-_PNG_DPI = 300
+_PICTURE_DPI = 300
 _PAGE_CM, _COLUMN_CM = 17.5, 8.8
 _MARGIN, _GAP = 6, 14
 _LANE_HEIGHT = 84
@@ -61,18 +61,18 @@ class Page:
         painter.fillRect(QRectF(0, 0, self.width, self.size.height()), QColor(PAPER.panel))
         if self.lanes:
             room = QRectF(_MARGIN, _MARGIN, self.width - 2 * _MARGIN, self._lanes_height - _GAP)
-            paint_lanes(painter, room, self.lanes, self.subject.result, self.view_s, PAPER)
+            paint_lanes(painter, room, self.lanes, self.subject.result, self.view_s, PAPER, self._letter(0))
         size, legends = self._chart_size, set()
         for place, chart in enumerate(self.charts):
             row, column = divmod(place, self._n_columns)
             room = QRectF(_MARGIN, _MARGIN + self._lanes_height, size.width(), size.height())
             room.translate(column * (size.width() + _GAP), row * (size.height() + _GAP))
-            letter = f"({ascii_lowercase[place]}) " * (len(self.charts) > 1)
+            letter = self._letter(place + bool(self.lanes))
             lettered = replace(
                 chart, title=letter + chart.title, legend=() if chart.legend in legends else chart.legend
             )
             legends.add(chart.legend)
-            ChartPainter(painter, PAPER).paint(lettered, room, titled=True)
+            ChartPainter(painter, PAPER, _PICTURE_DPI / DOTS_PER_INCH).paint(lettered, room, titled=True)
 
     def image(self, scale: float) -> QImage:
         image = QImage((self.size * scale).toSize(), QImage.Format.Format_RGB32)
@@ -89,6 +89,10 @@ class Page:
         {".pdf": self._pdf, ".svg": self._svg, ".png": self._png}[suffix_of(path, FIGURE_FORMATS)](buffer)
         with atomic_file(path) as draft:
             draft.write_bytes(buffer.data().data())
+
+    def _letter(self, place: int) -> str:
+        """The lanes together count as one part."""
+        return f"({ascii_lowercase[place]}) " * (len(self.charts) + bool(self.lanes) > 1)
 
     @property
     def _n_columns(self) -> int:
@@ -131,8 +135,8 @@ class Page:
         buffer.setData(re.sub(rb'font-family="[^"]*"', lambda _: family, buffer.data().data()))
 
     def _png(self, buffer: QBuffer) -> None:
-        image = self.image(_PNG_DPI / DOTS_PER_INCH)
-        image.setDotsPerMeterX(round(_PNG_DPI / 0.0254))
+        image = self.image(_PICTURE_DPI / DOTS_PER_INCH)
+        image.setDotsPerMeterX(round(_PICTURE_DPI / 0.0254))
         image.setDotsPerMeterY(image.dotsPerMeterX())
         image.save(buffer, "PNG")  # type: ignore[call-overload]
 
@@ -143,10 +147,11 @@ def compose(
     """The page for some keys of `VIEWS`. With no width, one chart gets a paper's column, and anything more its page."""
     one_chart = len(views) == 1 and views[0] in CHARTS
     width = _dots(width_cm or (_COLUMN_CM if one_chart else _PAGE_CM))
-    size = QSize(round(width), _LANE_HEIGHT) * (_PNG_DPI / DOTS_PER_INCH)
+    size = QSize(round(width), _LANE_HEIGHT) * (_PICTURE_DPI / DOTS_PER_INCH)
     if subject.result and subject.result.step < len(subject.result.steps) - 1:
         view_s = within_block(subject, view_s)
     pictures = lane_pictures(project, subject, views, view_s, size, PAPER)
+    pictures = [replace(picture, image=at_least(picture.image, size)) for picture in pictures]
     return Page(subject, view_s, pictures, made_charts(subject, views), width)
 
 

@@ -13,8 +13,9 @@ from bssgui.engine.exporting.export_options import ExportOptions
 from bssgui.errors import BssguiError, FilesExistError
 from bssgui.gui.asking import ask, home_of
 from bssgui.gui.files.export_form import ExportForm
+from bssgui.gui.numerals import clock
 from bssgui.gui.waiting import Cancelled, wait_for
-from bssgui.gui.widgets import button, describe, label, with_role
+from bssgui.gui.widgets import Line, button, describe, label, with_role
 from bssgui.gui.window import MainWindow
 from bssgui.project.project import Project
 
@@ -32,6 +33,8 @@ class ExportDialog(QDialog):
         self.form = ExportForm(folder, self._project.recording.n_channels, options)
         self.stem = describe(QLineEdit(self._project.recording.name), "Name", "What the files' names begin with")
         self.form.rows.insertRow(1, "Name", self.stem)
+        if self._project.current and len(self._project.runs) > 1:
+            self.form.rows.insertRow(0, "Run", Line(self._project.current.title, "heading"))
         self.files = describe(QListWidget(), "Files", "The files that will be written; name the voices on their lanes")
         self.files.setSelectionMode(QListWidget.SelectionMode.NoSelection)
         self.files.setFixedHeight(workspace.theme.scaled(124))
@@ -64,7 +67,7 @@ class ExportDialog(QDialog):
             sentences.append("The sources are not aligned across frequency.")
         if result.stop - result.start < result.recording.n_samples:
             start_s, stop_s = result.start / result.sample_rate, result.stop / result.sample_rate
-            sentences.append(f"Only {start_s:.1f} to {stop_s:.1f} s is separated; the rest is all in the residual.")
+            sentences.append(f"Only {clock(start_s)} to {clock(stop_s)} is separated; the rest is all in the residual.")
         return " ".join(sentences)
 
     def _export(self) -> Export:
@@ -104,7 +107,7 @@ class ExportDialog(QDialog):
         except BssguiError as error:
             self._say(str(error), "error")
         else:
-            self._project.view["export"] = {"folder": str(export.folder), **vars(export.options)}
+            _keep_choices(self._project, export)
             place = QUrl.fromLocalFile(export.folder)
             sentence = " ".join([f"Wrote {len(exported.paths)} files to {export.folder}.", *exported.notes])
             level = "warning" if exported.notes else "notice"
@@ -112,9 +115,22 @@ class ExportDialog(QDialog):
             self.accept()
 
 
+def _keep_choices(project: Project, export: Export) -> None:
+    """A folder beside the recording is kept by its way from there, so that it moves with it."""
+    folder, home = export.folder, _recording_folder(project)
+    way = folder.relative_to(home) if folder.is_relative_to(home) else folder
+    project.view["export"] = {"folder": way.as_posix(), **vars(export.options)}
+
+
 def _last_choices(project: Project, default: ExportOptions) -> tuple[Path, ExportOptions]:
+    usual = home_of(project) / "separated"
     try:
         chosen = dict(project.view["export"])
-        return Path(chosen.pop("folder")), ExportOptions(**chosen)
+        folder = _recording_folder(project) / chosen.pop("folder")
+        return folder if folder.parent.is_dir() else usual, ExportOptions(**chosen)
     except (LookupError, TypeError, ValueError):
-        return home_of(project) / "separated", default
+        return usual, default
+
+
+def _recording_folder(project: Project) -> Path:
+    return next((path.parent for path in project.recording.paths), home_of(project))

@@ -66,13 +66,16 @@ class ProjectFiles(QObject):
         self._retrying = False
 
     def save(self) -> bool:
+        """If the project's file has been moved, its old place is not where the user will look."""
         project = self._workspace.project
-        return self._save(project, project.path) if project and project.path else self.save_as()
+        if project and project.path and project.path.exists():
+            return self._save(project, project.path)
+        return self.save_as()
 
     def save_as(self) -> bool:
         project = self._workspace.project
         assert project is not None
-        offered = project.path or named_after(project, SUFFIX)
+        offered = home_of(project) / project.path.name if project.path else named_after(project, SUFFIX)
         path = ask_where_to_save(self._window, "Save the project", offered.with_suffix(SUFFIX), _KIND)
         return path is not None and self._save(project, path)
 

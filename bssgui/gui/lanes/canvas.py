@@ -34,7 +34,7 @@ class Canvas(TimeStrip):
         self._hover_hz = math.nan
         self.setMouseTracking(True)
         selection = workspace.selection
-        for signal in (selection.region_changed, selection.band_hz_changed, workspace.project_changed):
+        for signal in (selection.region_changed, selection.band_hz_changed):
             signal.connect(self.update)
         selection.hertz_changed.connect(self._move_cursor)
         studio.drawn.connect(self._show_picture)
@@ -231,7 +231,7 @@ class Canvas(TimeStrip):
     def _paint_selection(self, painter: QPainter, plot: Plot, ink: str) -> None:
         selection, theme = self._workspace.selection, self._workspace.theme
         if selection.span_s:
-            self._paint_region(painter, plot, Rectangle(*selection.span_s), ink, 0.16)
+            self._paint_region(painter, plot, Rectangle(*selection.span_s), ink, 0.09)
         if not self.lane.has_frequency:
             return
         if selection.region:

@@ -2,19 +2,18 @@
 
 from PySide6.QtCore import QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QLineEdit, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QToolButton, QWidget
 
 from bssgui.engine.checking.checkup import Checkup
 from bssgui.engine.touches import RESIDUAL
 from bssgui.gui.lanes.lane import ALL_MASKS, EVERYDAY_KINDS, KINDS, Lane, track_colour
+from bssgui.gui.lanes.name import NameField
 from bssgui.gui.listening import MIXTURE, mixture_mics
 from bssgui.gui.look.icons import icon
 from bssgui.gui.look.theme import Theme, blend
 from bssgui.gui.widgets import Line, describe, hbox, label, tooltip, vbox, with_role
 from bssgui.gui.workspace import Workspace
 from bssgui.wording import counted
-
-_LONGEST_NAME = 80
 
 
 def header_width(theme: Theme) -> int:
@@ -71,7 +70,7 @@ class Header(QWidget):
         super().__init__()
         self.lane, self._workspace = lane, workspace
         self.hear = _HearButton(lane.track, workspace)
-        self.name = with_role(QLineEdit(maxLength=_LONGEST_NAME), "name")
+        self.name = NameField()
         self.name.editingFinished.connect(self._rename)
         self.solo, self.mute = _chip("S"), _chip("M")
         self.solo.clicked.connect(lambda: workspace.listener.toggle_solo(lane.track))
@@ -98,6 +97,7 @@ class Header(QWidget):
         workspace.result_changed.connect(self._follow_result)
         workspace.listener.changed.connect(self._show_hearing)
         workspace.theme_changed.connect(self._size)
+        workspace.theme_changed.connect(self._name)
         self._size()
         self._name()
         self._show_hearing()
@@ -134,13 +134,13 @@ class Header(QWidget):
         self.name.setReadOnly(not editable)
         self.name.setFocusPolicy(Qt.FocusPolicy.StrongFocus if editable else Qt.FocusPolicy.NoFocus)
         self.name.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, not editable)
-        describe(self.name, f"Name of {name}", f"{name}. Click to name this voice.")
+        describe(self.name, f"Name of {name}", f"{name}. Click to name this voice (F2).")
         describe(self.hear, f"Play {name}", f"Hear {name} alone ({key})")
         describe(self.solo, f"Solo {name}", "Solo: hear only the voices that have this on")
         describe(self.mute, f"Mute {name}", "Mute: hear everything but this")
         self._facts.setVisible(workspace.latest is None)
         if workspace.project and workspace.latest is None:
-            self._facts.setText(_facts(workspace.project.checkup))
+            self._facts.setText(_facts(workspace.project.checkup, advise=not workspace.theme.is_large))
         self.caption.setText(self._caption())
         self.caption.setToolTip(tooltip(self._help()))
 
@@ -172,7 +172,7 @@ class Header(QWidget):
             self.name.setModified(False)
             if project and project.result and self.lane.track < project.result.n_sources:
                 project.rename(self.lane.track, text)
-            self._name()
+        self._name()
         if self.name.hasFocus():
             self.renamed.emit()
 
@@ -190,7 +190,7 @@ def _chip(letter: str) -> QToolButton:
     return chip
 
 
-def _facts(checkup: Checkup) -> str:
+def _facts(checkup: Checkup, advise: bool) -> str:
     channels, rate = counted(checkup.recording.n_channels, "channel"), checkup.recording.sample_rate
-    advice = "" if checkup.refusal else "\n\nPress Separate, and each voice gets a lane of its own."
+    advice = "" if checkup.refusal or not advise else "\n\nPress Separate, and each voice gets a lane of its own."
     return f"{channels}, {rate / 1000:g}\N{NO-BREAK SPACE}kHz{advice}"

@@ -53,6 +53,10 @@ class Lane:
         return track_name(self.track, result) if self.leads else self.caption
 
 
+def kinds_on_offer(has_references: bool) -> dict[str, Kind]:
+    return {key: kind for key, kind in KINDS.items() if has_references or not kind.needs_references}
+
+
 def track_name(track: int, result: Result | None) -> str:
     return "Mixture" if track == MIXTURE or result is None else result.touches.name(track)
 
@@ -65,13 +69,10 @@ def lanes_for(result: Result | None, display: Display, has_references: bool) -> 
     lanes = [Lane(MIXTURE, "waveform" if display.kind == "waveform" else "sonogram")]
     if result is None:
         return tuple(lanes)
-    kinds = [
-        kind
-        for kind in dict.fromkeys([display.kind, display.beside])
-        if kind in KINDS and (has_references or not KINDS[kind].needs_references)
-    ] or ["mask"]
+    offered = kinds_on_offer(has_references)
+    kinds = [kind for kind in dict.fromkeys([display.kind, display.beside]) if kind in offered] or ["mask"]
     if display.all_masks:
         lanes.append(Lane(MIXTURE, ALL_MASKS, leads=False))
     for source in result.touches.remaining(result.n_sources):
         lanes += [Lane(source, kind, leads=kind == kinds[0]) for kind in kinds]
-    return (*lanes, Lane(RESIDUAL, kinds[0]))
+    return (*lanes, *[Lane(RESIDUAL, kinds[0])] * display.residual)

@@ -45,12 +45,21 @@ def finished_pictures(
 
 
 def paint_lanes(
-    painter: QPainter, rect: QRectF, pictures: Sequence[Picture], result: Result | None, view_s: Span, theme: Theme
+    painter: QPainter,
+    rect: QRectF,
+    pictures: Sequence[Picture],
+    result: Result | None,
+    view_s: Span,
+    theme: Theme,
+    letter: str = "",
 ) -> None:
     """One above another, each under its title, with the time axis at the foot."""
     line = 1.5 * theme.font_px
     height = (rect.height() - line) / len(pictures)
     painter.save()
+    painter.setPen(QColor(theme.text))
+    painter.setFont(theme.font(0.85, bold=True))
+    painter.drawText(rect, Qt.AlignmentFlag.AlignTop, letter)
     for place, picture in enumerate(pictures):
         lane = QRectF(rect.left(), rect.top() + place * height + line, rect.width(), height - line)
         plot = Plot.within(lane, view_s, picture.grid.axis, theme)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from bssgui.engine.regions import EVERYWHERE
 from bssgui.gui.lanes.navigation import show_time, turn_wheel
 from bssgui.gui.lanes.painting import Plot, paint_picture, paint_ruler
 from bssgui.gui.lanes.studio import Studio
@@ -24,6 +25,7 @@ class TimeStrip(QWidget):
             workspace.selection.view_s_changed,
             workspace.selection.span_s_changed,
             workspace.theme_changed,
+            workspace.project_changed,
             studio.overview_changed,
         ):
             signal.connect(self.update)
@@ -64,6 +66,15 @@ class TimeStrip(QWidget):
             left = plot.x(first_s)
             painter.fillRect(QRectF(left, top, max(1, plot.x(last_s) - left), height), colour)
 
+    def paint_edits(self, painter: QPainter) -> None:
+        """A mark along the foot wherever sound has been repaired."""
+        plot, result, theme = self.plot, self._workspace.result, self._workspace.theme
+        for edit in result.touches.edits_within(*self.view_s) if result else ():
+            if edit.region != EVERYWHERE:
+                stretch = plot.stretch(*edit.region.span_s).intersected(plot.rect)
+                mark = QRectF(stretch.left(), self.height() - theme.scaled(3), max(3, stretch.width()), theme.scaled(3))
+                painter.fillRect(mark, QColor(theme.error))
+
     def _move_playhead(self) -> None:
         x = round(self.plot.x(self._workspace.listener.position_s))
         if x != self._playhead_x:
@@ -82,6 +93,7 @@ class Ruler(TimeStrip):
         with QPainter(self) as painter:
             if span_s:
                 painter.fillRect(plot.stretch(*span_s).intersected(plot.rect), translucent(theme.accent, 0.22))
+            self.paint_edits(painter)
             paint_ruler(painter, plot, theme)
             x, bottom = round(plot.x(self._workspace.listener.position_s)) + 0.5, self.height()
             if plot.rect.left() - 1 <= x <= plot.rect.right() + 1:
@@ -130,6 +142,7 @@ class Overview(TimeStrip):
                 self.paint_turns(painter, event, source, round(top), max(2, round(row) - 1))
             if selection.span_s:
                 painter.fillRect(plot.stretch(*selection.span_s), translucent(theme.accent, 0.22))
+            self.paint_edits(painter)
             self._paint_frame(painter, plot)
             self.paint_playhead(painter, theme.text)
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
 from bssgui.gui.commands import Commands
 from bssgui.gui.lanes.canvas import Canvas
 from bssgui.gui.lanes.header import Header, header_width
-from bssgui.gui.lanes.lane import EVERYDAY_KINDS, KINDS, Lane, lanes_for
+from bssgui.gui.lanes.lane import EVERYDAY_KINDS, KINDS, Lane, kinds_on_offer, lanes_for
 from bssgui.gui.lanes.layers import Request
 from bssgui.gui.lanes.navigation import show_time, zoom
 from bssgui.gui.lanes.pointer import Pointer
@@ -141,6 +141,7 @@ class Lanes(QWidget):
             lambda: self._select_edge(1),
             shortcut="]",
         )
+        add("rename", "choose", "Name the voice", "Name the chosen voice", self._rename, shortcut="F2", needs="result")
         add("none", "choose", "Select nothing", "Let go of the selection", selection.clear, shortcut="Ctrl+Shift+A")
 
     def _lay_out(self) -> None:
@@ -166,6 +167,11 @@ class Lanes(QWidget):
         layout.addWidget(self._scroller, 1)
         self.setMinimumWidth(370)
 
+    def _rename(self) -> None:
+        source = self._workspace.selection.source
+        if any(lane.track == source for lane in self.rows):
+            self.row(source).header.name.setFocus()
+
     def _next_kind(self) -> None:
         kinds = [*EVERYDAY_KINDS, EVERYDAY_KINDS[0]]
         kind = self._workspace.display.kind
@@ -188,11 +194,12 @@ class Lanes(QWidget):
                 selection.span_s = start_s, stop_s
                 return
 
+    @property
+    def _has_references(self) -> bool:
+        return self._workspace.project is not None and self._workspace.project.references is not None
+
     def _lanes(self) -> tuple[Lane, ...]:
-        project = self._workspace.project
-        return lanes_for(
-            self._workspace.result, self._workspace.display, bool(project and project.references is not None)
-        )
+        return lanes_for(self._workspace.result, self._workspace.display, self._has_references)
 
     def _arrange(self) -> None:
         workspace, px = self._workspace, self._workspace.theme.scaled
@@ -212,7 +219,7 @@ class Lanes(QWidget):
         self._corner.setFixedWidth(header_width(workspace.theme))
         self.overview.setFixedHeight(px(30))
         self.ruler.setFixedHeight(px(22))
-        kinds = dict.fromkeys([*EVERYDAY_KINDS, workspace.display.kind])
+        kinds = dict.fromkeys([*kinds_on_offer(self._has_references), workspace.display.kind])
         self.kind.offer([(KINDS[kind].title, kind) for kind in kinds])
         self.kind.show_value(workspace.display.kind)
         self._ask()

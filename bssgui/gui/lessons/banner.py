@@ -32,9 +32,11 @@ class Banner(QFrame):
         words = vbox(spacing=1)
         words.addWidget(self.title)
         words.addWidget(self.text, 1)
-        buttons = hbox(spacing=6)
-        for each in (self.back, self.next, self.leave):
-            buttons.addWidget(each)
+        lower, buttons = hbox(spacing=2), vbox(spacing=4)
+        lower.addWidget(self.back, 1)
+        lower.addWidget(self.leave)
+        buttons.addWidget(self.next)
+        buttons.addLayout(lower)
         layout = hbox(self, spacing=20, margins=(16, 6, 8, 6))
         layout.addLayout(words, 1)
         layout.addWidget(self.equation)
@@ -50,7 +52,7 @@ class Banner(QFrame):
             return
         self.title.setText(f"{guide.lesson.title}   {guide.number} of {len(guide.lesson.steps)}")
         self.text.setText(guide.step.text)
-        self.text.setStyleSheet(f"font-size: {max(15, theme.font_px)}px")
+        self.text.setStyleSheet(f"font-size: {theme.font_px + 2}px")
         self.text.ensurePolished()
         self.text.setMinimumHeight(_LINES * self.text.fontMetrics().lineSpacing())
         self.equation.show_step(guide.step, theme)
@@ -71,7 +73,7 @@ class Equation(QWidget):
         if step.equation:
             self._picture.load(step.equation_path.read_bytes().replace(b"currentColor", theme.text.encode()))
             # The picture's unit is a hundredth of the type size.
-            size = self._picture.viewBoxF().size() * (max(17, theme.font_px + 2) / 100)
+            size = self._picture.viewBoxF().size() * (theme.scaled(17) / 100)
             self.setFixedSize(size.toSize() + QSize(1, 1))
             self.setAccessibleName(step.equation)
             self.update()

@@ -55,12 +55,10 @@ class Guide(QObject):
             self.leave()
 
     def leave(self) -> None:
-        """The room and its runs stay open to explore; the lanes and panels are as the user had them."""
+        """The room, its runs and the panel stay open to explore; the lanes are as the user had them."""
         self._place = self._awaited = None
         if self._users_own:
-            self._workspace.display, opened = self._users_own
-            self._panels.show_only(opened)
-            self._users_own = None
+            self._workspace.display, self._users_own = self._users_own[0], None
         self.changed.emit()
 
     def _go(self, place: int) -> None:
@@ -107,6 +105,7 @@ class Guide(QObject):
             kind=setup.lanes,
             top_hz=setup.top_hz,
             all_masks=setup.all_masks,
+            residual=False,
             turns=False,
             colour_map=workspace.display.colour_map,
         )
@@ -115,6 +114,7 @@ class Guide(QObject):
         selection.band_hz = (setup.band_hz[0], setup.band_hz[1]) if setup.band_hz else None
         selection.view_s = (setup.view_s[0], setup.view_s[1]) if setup.view_s else (0.0, project.recording.duration_s)
         self._panels.show_only([setup.panel])
+        self._panels.width_wanted.emit(self._panels.window().width() // 2)
         view = self._panels.views.get(setup.panel)
         if setup.chart and isinstance(view, ChartView):
             view.show_alone(setup.chart)
@@ -141,6 +141,7 @@ class Guide(QObject):
         """The sandbox may change the lesson's room, but any other recording ends the lesson."""
         project, step = self._workspace.project, self.step
         if step and not (project and project.scene and project.scene.name == step.setup.room.name):
+            self._panels.show_only(self._users_own[1] if self._users_own else [])
             self.leave()
 
 

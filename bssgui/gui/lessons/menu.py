@@ -27,15 +27,16 @@ def install(window: MainWindow) -> None:
             lambda: guide.step,
         ),
     ):
-        menu.addAction(add(f"lesson {key}", "", text, tip, run, shortcut=shortcut, needs=needs))
+        menu.addAction(add(f"lesson {key}", "learn", text, tip, run, shortcut=shortcut, needs=needs, listed=False))
     window.welcome.add_button(
         add(
             "lessons",
-            "",
+            "learn",
             "Lessons",
             "Short guided demonstrations",
             partial(window.commands.pop_up, "Lessons"),
             shortcut="F1",
+            listed=False,
         )
     )
     set_icon(window.commands.actions["lesson leave"], "close")

@@ -73,8 +73,6 @@ def _style_sheet(theme: Theme) -> str:
     QMenu::item {{ padding: 5px 18px 5px 8px; border-radius: 4px; }}
     QMenu::item:disabled {{ color: {faint}; background: none; }}
     QMenu::separator {{ height: 1px; background: {t.border}; margin: 4px 6px; }}
-    QToolBar {{ background: {t.window}; border: none; padding: 4px 8px; spacing: 4px; }}
-    QToolBar::separator {{ width: 1px; height: 1px; background: {t.border}; margin: 6px; }}
 
     QPushButton, QComboBox, QAbstractSpinBox, QLineEdit {{
         background: {t.control}; border: 1px solid {t.border}; border-radius: 6px;
@@ -83,8 +81,8 @@ def _style_sheet(theme: Theme) -> str:
     QAbstractItemView QLineEdit, QAbstractItemView QAbstractSpinBox {{ border-radius: 0; padding: 0; min-height: 0; }}
     QPushButton {{ padding: 3px 14px; }}
     QPushButton::menu-indicator {{
-        image: url("{down}"); width: {px(10)}px; subcontrol-origin: padding; subcontrol-position: right center;
-        left: -5px;
+        image: url("{down}"); width: {px(10)}px; height: {px(10)}px; left: -5px;
+        subcontrol-origin: padding; subcontrol-position: right center;
     }}
     QComboBox QLineEdit {{ border: none; padding: 0; min-height: 0; }}
     QPushButton:hover, QComboBox:hover {{ border-color: {t.muted}; }}
@@ -105,7 +103,10 @@ def _style_sheet(theme: Theme) -> str:
     }}
     QComboBox::down-arrow, QAbstractSpinBox::down-arrow {{ image: url("{down}"); width: {px(10)}px; }}
     QAbstractSpinBox::up-arrow {{ image: url("{up}"); width: {px(10)}px; }}
-    QComboBox QAbstractItemView {{ background: {t.control}; selection-background-color: {t.accent}; }}
+    QComboBox {{ combobox-popup: 0; }}
+    QComboBox QAbstractItemView {{ background: {t.control}; border: 1px solid {t.border}; padding: 3px; outline: 0; }}
+    QComboBox QAbstractItemView::item {{ padding: 4px 6px; border-radius: 4px; }}
+    QComboBox QAbstractItemView::item:selected {{ background: {chosen}; color: {t.text}; }}
     QCheckBox::indicator, QAbstractItemView::indicator {{
         width: {px(14)}px; height: {px(14)}px; background: {t.control}; border: 1px solid {t.muted}; border-radius: 4px;
     }}
@@ -127,7 +128,6 @@ def _style_sheet(theme: Theme) -> str:
     QToolButton[role="chip"]:focus {{ border-color: {t.text}; }}
     QToolButton[role="rail"] {{ font-size: {px(10)}px; padding: 4px 0; }}
     QLineEdit[role="name"] {{ background: transparent; border-color: transparent; padding: 0; font-weight: 600; }}
-    QLineEdit[role="name"]:hover:!read-only {{ border-color: {t.border}; }}
     QLineEdit[role="name"]:focus {{ background: {t.panel}; border-color: {t.accent}; }}
 
     QSlider {{ min-height: {px(18)}px; }}
@@ -154,6 +154,7 @@ def _style_sheet(theme: Theme) -> str:
     QTabWidget::pane {{ border: none; border-top: 1px solid {t.grid}; }}
     QTabBar::tab {{ padding: 5px 10px; color: {t.muted}; border-bottom: 2px solid transparent; }}
     QTabBar::tab:selected {{ color: {t.text}; border-color: {t.accent}; }}
+    QTabBar[role="folded"]::tab:selected {{ color: {t.muted}; border-color: transparent; }}
     QTableView, QTreeView, QListView, QPlainTextEdit {{ border: 1px solid {t.grid}; gridline-color: {t.grid}; }}
     QTreeView::item, QListWidget::item {{ padding: 2px 3px; }}
     QHeaderView::section {{

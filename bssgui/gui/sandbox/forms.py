@@ -12,7 +12,7 @@ from bssgui.dsp.arrays import Real
 from bssgui.engine.geometry import DEVICES, circle, line
 from bssgui.gui.sandbox.draft import Draft
 from bssgui.gui.sandbox.drawing import Handle, talker_name
-from bssgui.gui.widgets import Choice, button, describe, hbox, label
+from bssgui.gui.widgets import Choice, button, describe, hbox, label, with_role
 from bssgui.rooms import arranging
 from bssgui.rooms import scene as limits
 from bssgui.rooms.scene import Scene
@@ -46,6 +46,7 @@ class Forms(QTabWidget):
     def fold(self, folded: bool) -> None:
         """Leave the tabs alone in sight, until one is clicked."""
         self.setMaximumHeight(self.tabBar().sizeHint().height() if folded else QWidget().maximumHeight())
+        with_role(self.tabBar(), "folded" * folded)
 
     def _add_room(self) -> None:
         self.t60 = self._field(
@@ -66,7 +67,8 @@ class Forms(QTabWidget):
             )
             for axis, name in enumerate(("Width", "Depth", "Height"))
         ]
-        self._page("Room", [("T60", self.t60), ("SNR", self.snr)], [("Size", _row(*sides))])
+        size = _row(sides[0], label("×", "muted"), sides[1], label("×", "muted"), sides[2])
+        self._page("Room", [("Reverb", self.t60), ("SNR", self.snr)], [("Size", size)])
 
     def _add_mics(self) -> None:
         self.shape = Choice("Shape of the array", "How the microphones are laid out")
@@ -97,9 +99,8 @@ class Forms(QTabWidget):
         )  # fmt: skip
         self.add = button("Add", "Seat another talker", self._add_talker)
         self.remove = button("Remove", "Remove this talker", lambda: draft.edit(arranging.remove_talker, draft.talker))
-        self._page(
-            "Talkers", [("Talker", _row(self.talker, self.add, self.remove))], [("Voice", _row(self.voice, level))]
-        )
+        who, how = _row(self.talker, self.add, self.remove), _row(self.voice, label("Level", "muted"), level)
+        self._page("Talkers", [("Talker", who)], [("Voice", how)])
 
     def _add_recording(self) -> None:
         length = self._field("duration_s", "Length", "How long the recording is", limits.DURATION_S, 5, " s")
@@ -202,7 +203,7 @@ def _row(*widgets: QWidget) -> QWidget:
     row = QWidget()
     layout = hbox(row, spacing=4, margins=(0, 0, 0, 0))
     for widget in widgets:
-        layout.addWidget(widget, int(isinstance(widget, Choice)))
+        layout.addWidget(widget, 2 if isinstance(widget, Choice) else int(isinstance(widget, QDoubleSpinBox)))
     return row
 
 

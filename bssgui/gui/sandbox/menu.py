@@ -1,7 +1,6 @@
 """Puts the sandbox into the window. Its code is loaded when it is first opened."""
 
-from PySide6.QtWidgets import QWidget
-
+from bssgui.gui.panels import Panel
 from bssgui.gui.window import MainWindow
 from bssgui.gui.workspace import Workspace
 
@@ -12,7 +11,7 @@ def install(window: MainWindow) -> None:
     window.welcome.add_button(window.commands.actions["panel sandbox"])
 
 
-def _build(workspace: Workspace) -> QWidget:
+def _build(workspace: Workspace) -> Panel:
     from bssgui.gui.sandbox.panel import Sandbox
 
     return Sandbox(workspace)

@@ -3,14 +3,16 @@
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
+from typing import NamedTuple
 
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton
 
 from bssgui.engine.evaluation.scoring import Scorer
 from bssgui.engine.settings import Settings
 from bssgui.gui.charts.subject import subject_of
 from bssgui.gui.numerals import signed
+from bssgui.gui.panels import Panel
 from bssgui.gui.sandbox.draft import Draft, own_room
 from bssgui.gui.sandbox.drawing import Outcome
 from bssgui.gui.sandbox.forms import Forms
@@ -20,18 +22,25 @@ from bssgui.gui.widgets import Line, button, describe, hbox, icon_button, toolti
 from bssgui.gui.workspace import Workspace
 from bssgui.project.simulated import simulate
 from bssgui.rooms.examples import Example, examples
+from bssgui.rooms.scene import Scene
 
 _ROOM_FOR_FORMS_PX = 400
 
 
-class Sandbox(QWidget):
+class _Try(NamedTuple):
+    scene: Scene
+    settings: Settings
+    sdr_db: float
+
+
+class Sandbox(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
         self._scorer: Scorer | None = None
         self._asked: object = None
         self._outcomes: dict[int, Outcome] = {}
-        self._last_sdr: float | None = None
+        self._tried: list[_Try] = []
         self.draft = Draft(self)
         self.draft.go_back_to_own()
         self.presets = describe(QPushButton("Presets"), "Presets", "Begin from the room of one of the examples")
@@ -64,13 +73,11 @@ class Sandbox(QWidget):
         self.forms.fold(self.height() < self._workspace.theme.scaled(_ROOM_FOR_FORMS_PX))
 
     def _lay_out(self) -> None:
-        top, foot = hbox(spacing=6), hbox(spacing=6)
-        top.addWidget(self.presets)
-        top.addWidget(self.go, 1)
+        foot = hbox(spacing=6)
+        self.heading += [self.presets, self.go]
         foot.addWidget(self.status, 1)
         foot.addWidget(self.scores)
         layout = vbox(self, spacing=2, margins=(6, 2, 4, 4))
-        layout.addLayout(top)
         layout.addWidget(self.plan, 1)
         layout.addLayout(foot)
         layout.addWidget(self.forms)
@@ -83,11 +90,8 @@ class Sandbox(QWidget):
         workspace, scene = self._workspace, self.draft.scene
         # The count is the scene's, and what was chosen for another recording's channels and times does not apply.
         settings = replace(workspace.settings, n_sources=len(scene.talkers), channels=None, span_s=None)
-        shown = workspace.project.scene if workspace.project else None
-        last_sdr = _mean_sdr(self._outcomes) if shown and shown.name == scene.name else None
 
         def separate() -> None:
-            self._last_sdr = last_sdr
             workspace.settings = settings
             workspace.separate()
             workspace.listener.play(asked=False)
@@ -105,7 +109,7 @@ class Sandbox(QWidget):
     def _follow_project(self) -> None:
         project = self._workspace.project
         self._workspace.tasks.cancel(self)
-        self._scorer, self._asked, self._outcomes, self._last_sdr = None, None, {}, None
+        self._scorer, self._asked, self._outcomes = None, None, {}
         if project and project.scene:
             self.draft.put(project.scene)
         self._show()
@@ -127,7 +131,11 @@ class Sandbox(QWidget):
             workspace.tasks.run(self, lambda: outcomes_of(scene, subject, scorer), self._take, lambda _: self._take({}))
 
     def _take(self, outcomes: dict[int, Outcome]) -> None:
-        self._outcomes = outcomes
+        self._outcomes, project = outcomes, self._workspace.project
+        if project and project.scene and project.result and (sdr_db := _mean_sdr(outcomes)) is not None:
+            now = _Try(project.scene, project.result.settings, sdr_db)
+            others = [each for each in self._tried if each.scene.name == now.scene.name and each[:2] != now[:2]]
+            self._tried = [*others[-1:], now]
         self._show()
 
     def _show(self) -> None:
@@ -140,10 +148,12 @@ class Sandbox(QWidget):
         if workspace.loading or workspace.runner.running:
             self._say("Rendering…" if workspace.loading else "Separating…")
         elif sdr is not None:
-            before = "" if self._last_sdr is None else f", was {signed(self._last_sdr, 1)}"
+            before = f", was {signed(self._tried[0].sdr_db, 1)}" if len(self._tried) > 1 else ""
             self._say(f"Mean SDR {signed(sdr, 1)} dB{before}", "heading")
         elif workspace.project and not workspace.project.scene and not self.plan.hasFocus():
             self._say("Not the room of the open recording")
+        elif workspace.project and not rendered and not self.plan.hasFocus():
+            self._say("Press Render and separate to hear this room")
         elif rendered or any(scene == example.scene for example in examples().values()):
             self._say("Drag the talkers and microphones")
         else:

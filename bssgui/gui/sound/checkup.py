@@ -34,7 +34,10 @@ def announce(workspace: Workspace) -> None:
     warnings = [finding.text for finding in checkup.findings if finding.severity == "warning"]
     if len(warnings) > _MOST_TOLD:
         warnings[_MOST_TOLD:] = [f"The check-up found {len(warnings) - _MOST_TOLD} more."]
-    if text := checkup.refusal or " ".join(warnings):
+    if checkup.recording.n_channels == 1:
+        advice = "If each microphone has a file of its own, drop the others here, and they join this one."
+        workspace.notify(f"{checkup.refusal} {advice}", "error", "Add files…", lambda: workspace.requested.emit("open"))
+    elif text := checkup.refusal or " ".join(warnings):
         level = "error" if checkup.refusal else "warning"
         workspace.notify(text, level, "Check-up…", lambda: workspace.requested.emit("checkup"))
 

@@ -1,5 +1,7 @@
 """Builds the check-up, recording and the choice of output into the window."""
 
+from functools import partial
+
 from bssgui.gui.sound.checkup import CheckupDialog, announce
 from bssgui.gui.sound.outputs import OutputMenu
 from bssgui.gui.sound.record import RecordDialog
@@ -25,4 +27,5 @@ def install(window: MainWindow) -> None:
     workspace.project_replaced.connect(lambda: announce(workspace))
     OutputMenu(window.commands.submenu("devices", "Sound output"), workspace)
     tip = "Choose where the sound goes"
-    add("output", "", "Sound output", tip, lambda: window.commands.pop_up("Sound output"), shortcut="F4")
+    pop_up = partial(window.commands.pop_up, "Sound output")
+    add("output", "devices", "Sound output", tip, pop_up, shortcut="F4", listed=False)

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox
 
 from bssgui.gui.display import SCALES
-from bssgui.gui.lanes.lane import KINDS
+from bssgui.gui.lanes.lane import kinds_on_offer
 from bssgui.gui.look.theme import COLOUR_MAPS
 from bssgui.gui.numerals import hertz_label
 from bssgui.gui.tools.drawer import Drawer
@@ -33,10 +33,12 @@ class Closer(Drawer):
             "range_db": Choice("Range", "How far below the loudest level a sonogram reaches"),
             "colour_map": Choice("Colour map", "The sonograms' colours", [(m.title(), m) for m in COLOUR_MAPS]),
         }
-        for caption, (field, choice) in zip(("", "and", "Axis", "to", "Range", ""), self.choices.items(), strict=True):
+        for caption, (field, choice) in zip(
+            ("", "Under it", "Axis", "to", "Range", ""), self.choices.items(), strict=True
+        ):
             choice.chosen.connect(partial(self._set, field))
             if field in ("kind", "beside"):
-                choice.keep_narrow(11)
+                choice.keep_narrow(9)
             self.add(caption, choice)
         self.aligned = describe(
             QCheckBox("Aligned"),
@@ -54,6 +56,7 @@ class Closer(Drawer):
         window.lanes.add_to_corner(window.commands.button("closer"))
         for field, text, tip in (
             ("all_masks", "All masks in one lane", "Show every source's mask in one picture"),
+            ("residual", "Residual lane", "Show what is left once the voices are taken away"),
             ("turns", "Who spoke when", "Draw a bar over each source while it speaks"),
         ):
             add(
@@ -77,8 +80,7 @@ class Closer(Drawer):
         project, display = self._workspace.project, self._workspace.display
         if project is None or not self.is_open:
             return
-        known = project.references is not None
-        kinds = [(kind.title, key) for key, kind in KINDS.items() if known or not kind.needs_references]
+        kinds = [(kind.title, key) for key, kind in kinds_on_offer(project.references is not None).items()]
         self.choices["kind"].offer(kinds)
         self.choices["beside"].offer([("Nothing", ""), *kinds])
         highest_hz = project.recording.sample_rate / 2

@@ -1,6 +1,7 @@
 """A strip of tools across the window, which stays out of sight until it is asked for."""
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
 from bssgui.gui.selection import Watched
@@ -21,7 +22,8 @@ class Drawer(QWidget):
         outside.addWidget(card)
         self.row = hbox(spacing=6)
         inside = hbox(card, spacing=10, margins=(12, 3, 4, 3))
-        inside.addWidget(label(title, "heading"))
+        self._title = label(title, "heading")
+        inside.addWidget(self._title)
         inside.addLayout(self.row, 1)
         inside.addWidget(icon_button("close", f"Close {title}", "Put these tools away", self.toggle))
         # Its tools are squeezed before the window is made wider than the screen.
@@ -45,6 +47,9 @@ class Drawer(QWidget):
 
     def refresh(self) -> None:
         """Bring the tools up to date."""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._title.setVisible(self.row.sizeHint().width() + self._title.sizeHint().width() + 80 < self.width())
 
     def _follow(self) -> None:
         if not self.is_open and self.isAncestorOf(self._window.focusWidget() or self._window):

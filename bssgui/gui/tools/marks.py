@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QComboBox, QLineEdit
+from PySide6.QtWidgets import QComboBox, QLineEdit, QStyledItemDelegate
 
 from bssgui.gui.tools.drawer import Drawer
 from bssgui.gui.widgets import Line, button, describe
@@ -21,6 +21,7 @@ class Marks(Drawer):
         self.name = describe(
             QComboBox(editable=True), "Talker", "Who speaks in the selection: a new name, or an earlier one"
         )
+        self.name.setItemDelegate(QStyledItemDelegate(self.name))
         self.name.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.name.setMinimumContentsLength(10)
         self.name.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

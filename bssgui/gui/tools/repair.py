@@ -1,17 +1,18 @@
 """Repair: give a region of sound to another track, swap two tracks, or merge them. Each gesture is one undo step."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from bssgui.engine.regions import Rectangle, Region
+from bssgui.engine.regions import EVERYWHERE, Rectangle, Region
 from bssgui.engine.touches import RESIDUAL, Edit, Move, Swap, merge
 from bssgui.gui.lanes.lane import track_colour, track_name
 from bssgui.gui.listening import MIXTURE
 from bssgui.gui.look.icons import dot
 from bssgui.gui.tools.drawer import Drawer
-from bssgui.gui.widgets import Choice, describe, no_mnemonic, slider
+from bssgui.gui.widgets import Choice, describe, icon_button, no_mnemonic, slider
 from bssgui.gui.window import MainWindow
 
 _TOOLS = (
@@ -39,7 +40,7 @@ class Repair(Drawer):
         for tool, text, icon, key, tip in _TOOLS:
             commands.add(
                 f"tool {tool}", "repair", text, tip, partial(self._take, tool), shortcut=key, icon=icon,
-                needs="result", checked=partial(self._holds, tool),
+                needs=self._offers_tools, checked=partial(self._holds, tool),
             )  # fmt: skip
             self.tools[tool] = commands.button(f"tool {tool}")
             self.row.addWidget(self.tools[tool])
@@ -53,12 +54,17 @@ class Repair(Drawer):
         self.target.keep_narrow(9)
         self.target.chosen.connect(self.refresh)
         self.add("Give to", self.target)
-        self.take = self._menu("Take from", "Give the selected part of another track to this one", self._take_selection)
+        self.take = self._menu(
+            "Take from", "Select a stretch, then give that part of another track to this one", self._take_selection
+        )
         self.swap = self._menu(
-            "Swap with", "Exchange the selected stretch, band or region with another track", self._swap
+            "Swap with", "Select a stretch, band or region, then exchange it with another track", self._swap
         )
         self.merge = self._menu("Merge in", "Add the whole of another voice to this one", self._merge)
         self.row.addStretch()
+        tip = "Remove the edits that reach into the selected stretch, or all if none is selected"
+        self.remove = icon_button("trash", "Remove edits", tip, self._remove)
+        self.row.addWidget(self.remove)
         for key in ("undo", "redo"):
             self.row.addWidget(commands.button(key))
         self._pointer.tool_changed.connect(self._show_tool)
@@ -73,9 +79,11 @@ class Repair(Drawer):
         return super().is_open and self._has_run
 
     def toggle(self) -> None:
+        """It opens with no tool in hand, as a drag that was meant to select must not move sound."""
         super().toggle()
-        if self.asked:
-            self._take("" if self._chosen else "brush")
+        if self.asked and len(heard := self._workspace.listener.heard - {MIXTURE}) == 1:
+            self.target.show_value(*heard)
+            self.refresh()
 
     def refresh(self) -> None:
         workspace, tracks = self._workspace, self._tracks
@@ -91,6 +99,7 @@ class Repair(Drawer):
         for needs_selection in (self.take, self.swap):
             needs_selection.setEnabled(self._chosen is not None)
         self.merge.setEnabled(len(tracks) > 2)
+        self.remove.setEnabled(bool(self._edits_in_selection()))
 
     @property
     def _has_run(self) -> bool:
@@ -122,6 +131,11 @@ class Repair(Drawer):
         result.setMenu(menu)
         self.row.addWidget(result)
         return result
+
+    def _offers_tools(self) -> bool:
+        """A presenter's remote sends B to blank the screen, which must not bring out the brush."""
+        workspace = self._workspace
+        return self._has_run and not workspace.runner.running and (self.is_open or not workspace.theme.is_large)
 
     def _holds(self, tool: str) -> bool:
         return self._pointer.tool == tool
@@ -155,6 +169,20 @@ class Repair(Drawer):
 
     def _merge(self, track: int) -> None:
         self._edit("Merge", merge(track, self.target.value))
+
+    def _edits_in_selection(self) -> list[Edit]:
+        """A merge reaches everywhere, and is not what the user means by a stretch."""
+        assert self._workspace.result is not None
+        touches, chosen = self._workspace.result.touches, self._chosen
+        if chosen is None:
+            return list(touches.edits)
+        return [edit for edit in touches.edits_within(*chosen.span_s) if edit.region != EVERYWHERE]
+
+    def _remove(self) -> None:
+        project, unwanted = self._workspace.project, set(self._edits_in_selection())
+        if project and project.result:
+            touches = project.result.touches
+            project.touch("Remove edits", replace(touches, edits=tuple(e for e in touches.edits if e not in unwanted)))
 
     def _edit(self, name: str, edit: Edit) -> None:
         if self._workspace.project and self.isEnabled():

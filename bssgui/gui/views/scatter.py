@@ -39,8 +39,8 @@ class ScatterView(ChartView):
         self.top.addWidget(self.frequency)
         self.bottom.addWidget(self.pair)
         self.bottom.addStretch()
-        self.bottom.addWidget(self.play)
-        self.bottom.addWidget(self.clear)
+        self.foot.addWidget(self.play)
+        self.foot.addWidget(self.clear)
         self.refreshing.connect(self._show_controls)
         self.frequency.swept.connect(self._clear)  # or the scatter would stay at the chosen points' frequencies
         workspace.selection.region_changed.connect(self._give_way)
@@ -50,6 +50,7 @@ class ScatterView(ChartView):
     def _show_controls(self, subject: Subject) -> None:
         self.frequency.show_subject(subject)
         self.pair.show_subject(subject)
+        self.pair.setHidden(self.workspace.theme.is_large and len(subject.channels) == 2)
         for control in (self.play, self.clear):
             control.setEnabled(bool(subject.points or subject.region))
 
