@@ -148,3 +148,12 @@ def test_hum_before_anyone_speaks_is_not_taken_for_a_pause(checked):
     buzz = 0.003 * signal.sawtooth(2 * np.pi * 50 * np.arange(mixture.shape[1]) / RATE)
     noisy = mixture + buzz + np.random.default_rng(0).normal(0, 1e-4, mixture.shape)
     assert checked(noisy[0], noisy[1, RATE:]).recording.timings[1].cuts == ()
+
+
+@pytest.mark.parametrize("paused", [(0,), (2, 3)])
+def test_the_files_of_a_paused_recorder_keep_one_timing_whichever_comes_first(checked, paused):
+    mixture = scenes.meeting(duration_s=24).mixture
+    checkup = checked(*(without(each, (11, 13)) if mic in paused else each for mic, each in enumerate(mixture)))
+    timings = checkup.recording.timings
+    assert len({timings[mic] for mic in paused}) == 1 and len(timings[paused[0]].cuts) == 1
+    assert {timing for mic, timing in enumerate(timings) if mic not in paused} == {Timing()}
