@@ -33,9 +33,11 @@ def recordings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_take(tmp_path / "talk.wav")
     write_take(tmp_path / "recordings" / "monday" / "take1.wav")
+    write_take(tmp_path / "scenes" / "one" / "mixture.wav")
     for number, name in enumerate(["ann", "bob"]):
         soundfile.write(f"{name}.wav", scenes.tiny().mixture[number], RATE)
-        soundfile.write(f"true{number + 1}.wav", scenes.tiny().images[number].T, RATE, "FLOAT")
+        for path in (f"true{number + 1}.wav", f"scenes/one/talker{number + 1}.wav"):
+            soundfile.write(path, scenes.tiny().images[number].T, RATE, "FLOAT")
 
 
 def test_the_commands_run():

@@ -19,7 +19,7 @@ from typing import NoReturn
 from bssgui import __version__
 from bssgui.errors import BssguiError, FilesExistError, InputError, sentence_for
 
-NAMES = ("separate", "check", "batch", "export", "figure", "score")
+NAMES = ("separate", "check", "batch", "export", "figure", "score", "compare")
 
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 

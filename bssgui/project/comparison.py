@@ -10,6 +10,7 @@ import numpy as np
 from bssgui.audio.reading import open_recording
 from bssgui.audio.recording import ArrayRecording, Recording
 from bssgui.dsp.arrays import Real
+from bssgui.engine.checking.checkup import Checkup
 from bssgui.engine.evaluation.references import common_channels, load_references, matches, read_at, require_room, shifts
 from bssgui.engine.evaluation.scores import Scores
 from bssgui.engine.evaluation.scoring import Scorer
@@ -20,9 +21,11 @@ from bssgui.engine.touches import RESIDUAL, Swap
 from bssgui.engine.turns import edited_levels
 from bssgui.errors import InputError
 from bssgui.project.matching import partners
-from bssgui.project.project import Estimates
+from bssgui.project.project import Estimates, Project
 
 Entry = Result | Estimates
+
+UNPROCESSED = "Unprocessed"
 
 _MEASURED_S = 20.0
 
@@ -50,7 +53,15 @@ def read_estimates(paths: Sequence[Path], recording: Recording) -> Estimates:
     return Estimates(title, samples, names, tuple(map(int, lags)), tuple(notes))
 
 
-def scores_of(entry: Entry, scorer: Scorer, sample_rate: int, mic: int | None) -> Scores:
+def scorer_for(project: Project) -> Scorer:
+    assert project.references is not None
+    return Scorer(project.references, project.recording.sample_rate, project.reference_names, project.reference_notes)
+
+
+def scores_of(entry: Entry | Checkup, scorer: Scorer, sample_rate: int, mic: int | None) -> Scores:
+    """A check-up stands for its recording, unprocessed."""
+    if isinstance(entry, Checkup):
+        return scorer.of_unprocessed(entry.recording, entry.channels or (0,), mic)
     if isinstance(entry, Result):
         return scorer.of_result(entry, mic)
     tracks = [ArrayRecording(each, sample_rate, name) for each, name in zip(entry.samples, entry.names, strict=True)]

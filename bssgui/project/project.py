@@ -11,6 +11,7 @@ from bssgui.dsp.arrays import Real
 from bssgui.engine.result import Result
 from bssgui.engine.touches import Edit, Touches
 from bssgui.methods.base import Mark
+from bssgui.methods.catalogue import method_named
 from bssgui.project.fingerprint import Fingerprint
 from bssgui.project.matching import inherited_names
 from bssgui.wording import counted
@@ -132,7 +133,7 @@ class Project:
         if not result.touches.names:
             result = result.touched(replace(result.touches, names=self._names_for(result)))
         titles = {run.title for run in self.runs}
-        base = title = title or f"{result.settings.method}, {counted(result.n_sources, 'source')}"
+        base = title = title or f"{method_named(result.settings.method).title}, {counted(result.n_sources, 'source')}"
         repeat = 1
         while title in titles:
             repeat += 1

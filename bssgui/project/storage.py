@@ -31,7 +31,8 @@ from bssgui.project.project import Estimates, KeptRun, Project
 from bssgui.project.sources import Search, find_source, source_to_json
 from bssgui.rooms.scene import Scene
 
-FORMAT, VERSION = "bssgui project", 1
+FORMAT, VERSION = "bssgui project", 2
+"""Version 1 is version 2 without `cuts` in the timings, so it is read as it stands."""
 
 PartReader = Callable[[str], Mapping[str, np.ndarray]]
 

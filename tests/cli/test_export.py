@@ -34,7 +34,7 @@ def test_edits_and_names_are_included_and_any_run_can_be_chosen(command, saved, 
     assert np.array_equal(read_tracks(tmp_path / "edited", labels=("source2", "Ann", "residual")), first)
     command("export", saved, "-o", "plain", "--run", 1)
     assert np.array_equal(read_tracks(tmp_path / "plain"), first)
-    assert "2: mbuss, 2 sources (2)" in command("export", saved, "-o", "none", "--run", 3).err
+    assert "2: MBUSS, 2 sources (2)" in command("export", saved, "-o", "none", "--run", 3).err
 
 
 def test_moved_audio_is_asked_for(command, saved, talk, tmp_path):

@@ -44,7 +44,7 @@ def as_quoted(paths):
 
 def test_runs_are_listed_chosen_renamed_and_removed(qtbot, user, workspace, runs):
     project, tree = workspace.project, runs.runs
-    assert rows(tree) == [["mbuss, 2 sources", "iterations 4, 1 edit"], ["embfp, 2 sources", "defaults"]]
+    assert rows(tree) == [["MBUSS, 2 sources", "iterations 4, 1 edit"], ["EMBFP, 2 sources", "defaults"]]
     click_row(qtbot, tree, 0)
     assert workspace.result.settings.method == "mbuss"
     qtbot.keyClick(tree, Qt.Key.Key_F2)
@@ -57,7 +57,7 @@ def test_runs_are_listed_chosen_renamed_and_removed(qtbot, user, workspace, runs
     assert len(rows(tree)) == 1 and not runs.hear_b.isEnabled()
     project.undo()
     user.settle()
-    assert [row[0] for row in rows(tree)] == ["<i>first", "embfp, 2 sources"]
+    assert [row[0] for row in rows(tree)] == ["<i>first", "EMBFP, 2 sources"]
 
 
 def test_removing_twice_in_a_hurry_removes_two_runs(qtbot, workspace, runs):
@@ -124,7 +124,7 @@ def test_the_table_has_the_command_line_s_figures(user, window, workspace, tmp_p
     theirs = json.loads(capsys.readouterr().out)["mean"]["sdr"]
     sdr = bssgui.score(references, workspace.result).means["sdr"]
     assert workspace.project.estimates[0].lags == (300, 300)
-    assert [row[:2] for row in rows(panel.table)] == [["mbuss, 2 sources", f"{sdr:.1f}"], ["tool", f"{theirs:.1f}"]]
+    assert [row[:2] for row in rows(panel.table)[:2]] == [["MBUSS, 2 sources", f"{sdr:.1f}"], ["tool", f"{theirs:.1f}"]]
     curves = panel.chart.chart.plots[0].layers[1::2]
     assert np.mean([curve.y[-1] for curve in curves]) == pytest.approx(sdr, abs=0.01)
     assert len(curves[0].y) == len(workspace.result.steps)
@@ -134,7 +134,7 @@ def test_the_table_has_the_command_line_s_figures(user, window, workspace, tmp_p
     table = list(csv.DictReader((tmp_path / "scores.csv").read_text().splitlines()))
     assert "'=bob" in {row["reference"] for row in table}
     means = [float(row["sdr"]) for row in table if row["reference"] == "Mean"]
-    assert means[:2] == pytest.approx([sdr, theirs], abs=0.01) and len(means) == 2 + len(curves[0].y)
+    assert means[:2] == pytest.approx([sdr, theirs], abs=0.01) and len(means) == 3 + len(curves[0].y)
 
 
 def test_scores_follow_an_edit(user, workspace, runs):

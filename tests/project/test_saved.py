@@ -1,7 +1,7 @@
-"""A project that was saved once must open, and sound the same, for as long as the format's version stays.
+"""A project that was saved in any version of the format must open, and sound the same.
 
-`python -m tests.project.test_saved` makes it again. That is right only when a method is added: a change to a model's
-fields or to what it does with them breaks users' projects, and needs a new version of the format.
+`python -m tests.project.test_saved` saves one in the present version. Never make a released one again: a change to a
+model's fields or to what it does with them breaks users' projects, and needs a new version and a migration.
 """
 
 import json
@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import soundfile
 
 import bssgui
 from bssgui.engine.checking.checkup import check
@@ -23,7 +22,7 @@ from bssgui.project import storage
 from bssgui.project.archive import write_archive
 from bssgui.project.project import Project
 from tests import scenes
-from tests.takes import EDITS, RATE
+from tests.takes import EDITS
 
 FOLDER = Path(__file__).parent / "saved"
 PROJECT, SOUND = FOLDER / f"version{storage.VERSION}.bssgui", FOLDER / f"version{storage.VERSION}.json"
@@ -34,20 +33,22 @@ def some_samples(result):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_saved_run_sounds_as_it_did(method):
-    (run,) = (run for run in bssgui.open_project(PROJECT).runs if run.title == method)
-    np.testing.assert_allclose(some_samples(run.result), json.loads(SOUND.read_text())[method], atol=1e-3)
+@pytest.mark.parametrize("version", range(1, storage.VERSION + 1))
+def test_a_saved_run_sounds_as_it_did(method, version):
+    (run,) = (run for run in bssgui.open_project(FOLDER / f"version{version}.bssgui").runs if run.title == method)
+    sounds = json.loads((FOLDER / f"version{version}.json").read_text())
+    np.testing.assert_allclose(some_samples(run.result), sounds[method], atol=1e-3)
 
 
-def test_the_rest_of_it_is_there():
-    project = bssgui.open_project(PROJECT)
+@pytest.mark.parametrize("version", range(1, storage.VERSION + 1))
+def test_the_rest_of_it_is_there(version):
+    project = bssgui.open_project(FOLDER / f"version{version}.bssgui")
     assert project.geometry == line(2, 0.1)
     assert (project.result.touches.names, project.result.touches.edits) == (("Zoë",), EDITS)
 
 
 def make():
     rendering = scenes.tiny()
-    soundfile.write(FOLDER / "talk.flac", rendering.mixture.T, RATE, "PCM_16")
     project = Project(check(bssgui.load(FOLDER / "talk.flac")), geometry=line(2, 0.1))
     for method in METHODS:
         fit = Run(project.checkup, Settings(method, 2), rendering.images).finish().fit

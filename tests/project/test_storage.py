@@ -21,7 +21,7 @@ from bssgui.methods.base import Mark
 from bssgui.project.project import Estimates, Project
 from bssgui.project.simulated import simulate
 from bssgui.project.sources import AudioChangedError, AudioMissingError, Search
-from bssgui.project.storage import load, save
+from bssgui.project.storage import VERSION, load, save
 from tests import scenes
 from tests.takes import EDITS, QUICK, RATE, listing, read, write_take
 
@@ -160,7 +160,7 @@ def test_a_file_that_was_packed_again_opens(project, saved):
 
 
 def test_a_newer_file_is_refused(saved):
-    rewrite(saved, with_document(version=2, runs="of another shape"))
+    rewrite(saved, with_document(version=VERSION + 1, runs="of another shape"))
     with pytest.raises(InputError, match="newer version"):
         load(saved)
 

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -67,13 +67,8 @@ class Scores:
         lines = [["Reference", "Estimate", *(MEASURES[key].title for key in self.measures)]]
         for row in self._with_mean():
             figures = (f"{row.figures[key]:.2f}" if key in row.figures else "-" for key in self.measures)
-            lines.append([_printable(row.reference), _printable(row.estimate or ""), *figures])
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        sides = "<<" + ">" * len(self.measures)
-        return "\n".join(
-            "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True))
-            for line in lines
-        )
+            lines.append([row.reference, row.estimate or "", *figures])
+        return in_columns(lines, n_left=2)
 
     def __str__(self) -> str:
         return "\n".join([self.table(), *self.notes])
@@ -82,19 +77,29 @@ class Scores:
         return [*self.rows, Row("Mean", None, None, self.means)]
 
 
-def as_csv(tables: Iterable[tuple[str, Scores]]) -> str:
-    """Several titled tables as one. Each table's notes stand in its row of means."""
+def in_columns(lines: Sequence[Sequence[str]], n_left: int) -> str:
+    """The first `n_left` columns are words, and the rest figures."""
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    sides = "<" * n_left + ">" * (len(widths) - n_left)
+    return "\n".join(
+        "  ".join(f"{_printable(cell):{side}{width}}" for cell, side, width in zip(line, sides, widths, strict=True))
+        for line in lines
+    )
+
+
+def as_csv(tables: Iterable[tuple[str, Scores]], scenes: Sequence[str] = ()) -> str:
+    """Several titled tables as one, with a column for their `scenes` if given. Notes stand in a row of means."""
     tables = list(tables)
     measures = [key for key in MEASURES if any(key in scores.measures for _, scores in tables)]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["run", "reference", "estimate", *measures, "notes"])
-    for title, scores in tables:
-        rows = scores._with_mean()
+    writer.writerow([*["scene"] * bool(scenes), "run", "reference", "estimate", *measures, "notes"])
+    for place, (title, scores) in enumerate(tables):
+        rows, titles = scores._with_mean(), (*scenes[place : place + 1], title)
         for row in rows:
             figures = (f"{row.figures[key]:.4f}" if key in row.figures else "" for key in measures)
             notes = " ".join(scores.notes) if row is rows[-1] else ""
-            writer.writerow([*map(_inert, (title, row.reference, row.estimate or "")), *figures, _inert(notes)])
+            writer.writerow([*map(_inert, (*titles, row.reference, row.estimate or "")), *figures, _inert(notes)])
     return text.getvalue()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bssgui.arguments import is_whole, refusal
 from bssgui.audio.recording import Recording
-from bssgui.dsp.arrays import Real
+from bssgui.dsp.arrays import TINY, Real
 from bssgui.dsp.scores import BssEval, disjointness, filter_measures
 from bssgui.engine.evaluation.references import (
     MOST_ESTIMATES,
@@ -82,6 +82,20 @@ class Scorer:
         if filters and not result.is_long and not result.touches.changes_sound and set(mics) <= set(result.channels):
             return self._with_filter_measures(scores, result, mics)
         return scores
+
+    def of_unprocessed(self, recording: Recording, channels: Sequence[int], mic: int | None = None) -> Scores:
+        """What can be had without separating: `mic`, or the one of `channels` where a talker is clearest."""
+        _check_mic(mic, recording.n_channels)
+        n_talkers, offered = len(self._references), list(channels) if mic is None else [mic]
+        heard = recording.channels(offered, 0, recording.n_samples)
+        if self._references.shape[1] == 1:
+            return self._brought_into_step([heard[:1]] * n_talkers, [f"Mic {offered[0] + 1}"] * n_talkers, [0], [])
+        best = [
+            int(np.argmax(images.var(axis=1, dtype=float) / ((heard - images).var(axis=1, dtype=float) + TINY)))
+            for images in (reference[offered] for reference in self._references)
+        ]
+        names = [f"Mic {offered[place] + 1}" for place in best]
+        return self._scored(heard[best][:, None], names, [(offered[place],) for place in best], 0, [])
 
     def _brought_into_step(
         self, samples: list[Real], names: list[str], channels: list[int], notes: list[str], origin: int = 0

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
+from bssgui.engine.checking.checkup import Checkup
 from bssgui.engine.evaluation.scores import MEASURES, Scores, as_csv
 from bssgui.engine.evaluation.scoring import Scorer
 from bssgui.engine.fitting.steps import kept_steps
@@ -24,10 +25,10 @@ from bssgui.gui.look.theme import SOURCE_COLOURS
 from bssgui.gui.numerals import signed
 from bssgui.gui.widgets import Choice, button, describe, icon_button, label, tooltip
 from bssgui.gui.workspace import Workspace
-from bssgui.project.comparison import Entry, scores_of
+from bssgui.project.comparison import UNPROCESSED, Entry, scorer_for, scores_of
 from bssgui.project.project import KeptRun, Project
 
-Job = tuple[Entry, int | None]
+Job = tuple[Entry | Checkup, int | None]
 """What to score, and at which step; None for the finished run, with every measure."""
 
 _PER_ITERATION = ("sdr", "sir", "sar", "si_sdr", "snr")
@@ -76,8 +77,7 @@ class ScoresPanel(ListPanel):
         # The scorer holds the references, so their id cannot pass to others.
         if (against := (id(project.references), self.mic.value)) != self._against:
             self.forget()
-            self._against, rate = against, project.recording.sample_rate
-            self._scorer = Scorer(project.references, rate, project.reference_names, project.reference_notes)
+            self._against, self._scorer = against, scorer_for(project)
         rows = self._rows(project)
         charted = project.result if self.measure.value else None
         steps: list[Job] = [(charted, step) for step in kept_steps(charted.steps)] if charted else []
@@ -117,9 +117,8 @@ class ScoresPanel(ListPanel):
         self.column.addWidget(self.chart, 1)
 
     def _rows(self, project: Project) -> list[tuple[str, Job]]:
-        return [
-            (each.title, (each.result if isinstance(each, KeptRun) else each, None)) for each in entries_of(project)
-        ]
+        entries = [(each.title, each.result if isinstance(each, KeptRun) else each) for each in entries_of(project)]
+        return [(title, (entry, None)) for title, entry in (*entries, (UNPROCESSED, project.checkup))]
 
     def _begin(self, project: Project, job: Job | None) -> None:
         if job is None or self._scorer is None:
