@@ -31,6 +31,7 @@ _LAST_HELD_S = 2
 _VIDEO_RATE = 24  # some players stumble on a video of very few frames a second
 _MARGIN, _HEADING = 16, 50
 _MOST_LANES = 9
+_X264 = {"preset": "veryfast", "crf": "20"}  # still pictures gain nothing from a long search for motion
 
 
 def frame(
@@ -86,7 +87,7 @@ def save_film(
     rate = _STEPS_PER_S if is_gif else _VIDEO_RATE
     try:
         with atomic_file(path) as draft, av.open(str(draft), "w", format="gif" if is_gif else "mp4") as container:
-            stream = container.add_stream("gif" if is_gif else "h264", rate=rate)
+            stream = container.add_stream("gif" if is_gif else "h264", rate=rate, options={} if is_gif else _X264)
             assert isinstance(stream, av.VideoStream)
             stream.width, stream.height = SIZE.width(), SIZE.height()
             stream.pix_fmt = "pal8" if is_gif else "yuv420p"

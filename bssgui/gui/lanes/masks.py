@@ -14,6 +14,7 @@ from bssgui.gui.lanes.grid import Bytes, Grid
 from bssgui.gui.store import Store
 
 _SMALL_ROWS, _SMALL_POINTS = 128, 400_000
+_MANY_COLUMNS = 300
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,9 @@ class Masks:
 
 
 def _blocks(result: Result, grid: Grid) -> list[Block]:
-    start, stop = (time_s * result.sample_rate for time_s in grid.span_s)
+    """A block is not worth separating for one thin column at the picture's edge."""
+    edge_s = grid.step_s * (grid.n_columns > _MANY_COLUMNS)
+    start, stop = (time_s * result.sample_rate for time_s in (grid.span_s[0] + edge_s, grid.span_s[1] - edge_s))
     blocks = result.fit.span.blocks if grid.is_close or not result.is_long else ()
     return [block for block in blocks if block.start < stop and start < block.stop]
 
