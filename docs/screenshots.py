@@ -17,6 +17,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
 from bssgui.engine.regions import Lasso
+from bssgui.engine.settings import Settings
 from bssgui.engine.touches import RESIDUAL, Move
 from bssgui.gui.display import Display
 from bssgui.gui.features import build_window
@@ -118,7 +119,8 @@ def compare(window: MainWindow) -> QWidget:
     window.resize(1440, 960)
     separated(window, "two-talkers")
     for method in ("mbuss", "embfp"):
-        window.workspace.separate(method=method, n_sources=2)
+        window.workspace.settings = Settings(method, 2)
+        window.workspace.separate()
         settle(window)
     run(window, "runs", "scores")
     return window
@@ -170,6 +172,7 @@ def main(names: list[str]) -> None:
             part = PICTURES[name](window)
             settle(window)
             part.grab().save(str(IMAGES / f"{name}.png"))
+            part.close()
             window.close()
 
 

@@ -8,7 +8,6 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
-from bssgui.audio.reading import looks_like_audio, open_recording
 from bssgui.engine.checking.checkup import check
 from bssgui.engine.result import Result
 from bssgui.engine.run import Run
@@ -20,6 +19,7 @@ from bssgui.gui.look.theme import LIGHT
 from bssgui.gui.numerals import clock
 from bssgui.gui.selection import Selection, Watched
 from bssgui.gui.tasks import Tasks
+from bssgui.gui.tracks import gathered, joinable
 from bssgui.gui.worker import Runner
 from bssgui.methods.catalogue import method_named
 from bssgui.project.project import KeptRun, Project
@@ -105,27 +105,12 @@ class Workspace(QObject):
         self.noticed.emit(Notice(text, level, button_text, on_click))
 
     def open(self, paths: Sequence[Path], then: Callable[[], object] | None = None) -> None:
-        """Open a saved project, or a recording: its file, or a file for each microphone, or a folder of those.
-
-        A mono file is of no use alone, so it joins the open mono files unless they have been worked on.
-        """
+        """Open a saved project, or a recording: its file, or a file for each microphone, or a folder of those."""
         if len(paths) == 1 and is_project(paths[0]):
             self.project_file_chosen.emit(paths[0])
-            return
-        project, earlier = self.project, list[Path]()
-        if project and not project.revision and not project.runs:
-            recording = project.recording
-            earlier += recording.paths if len(recording.paths) == recording.n_channels else ()
-
-        def make() -> Project:
-            recording = open_recording([file for path in paths for file in _files_at(path)], self._tell_share)
-            mono = recording.n_channels == 1 or len(earlier) == 1 < len(recording.paths) == recording.n_channels
-            if mono and earlier and not set(recording.paths) & set(earlier):
-                recording = open_recording([*earlier, *recording.paths], self._tell_share)
-            return Project(check(recording, self._tell_share))
-
-        if paths:
-            self.load(paths[0].name if len(paths) == 1 else f"{len(paths)} files", make, then)
+        elif paths:
+            name, earlier = paths[0].name if len(paths) == 1 else f"{len(paths)} files", joinable(self.project)
+            self.load(name, lambda: Project(check(gathered(paths, earlier, self._tell_share), self._tell_share)), then)
 
     def load(
         self,
@@ -261,11 +246,3 @@ class Workspace(QObject):
             self.selection.source = 0
         self.listener.set_result(self.result)
         self.result_changed.emit()
-
-
-def _files_at(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    if not (files := sorted(filter(looks_like_audio, path.glob("*")))):
-        raise InputError(f"There are no sound files in {path}.")
-    return files

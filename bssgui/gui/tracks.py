@@ -1,0 +1,34 @@
+"""Which files make the recording, from what was dropped or chosen."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from bssgui.audio.reading import looks_like_audio, open_recording
+from bssgui.audio.recording import Recording
+from bssgui.errors import InputError
+from bssgui.project.project import Project
+
+
+def joinable(project: Project | None) -> tuple[Path, ...]:
+    """The files of a recording that is still being put together: all are mono, and nothing has been done to it."""
+    if project is None or project.revision or project.runs:
+        return ()
+    recording = project.recording
+    return recording.paths if len(recording.paths) == recording.n_channels else ()
+
+
+def gathered(paths: Sequence[Path], earlier: Sequence[Path], progress: Callable[[float], None]) -> Recording:
+    """A folder stands for its sound files. A mono file is of no use alone, so it joins, or is joined by, the others."""
+    recording = open_recording([file for path in paths for file in _files_at(path)], progress)
+    all_mono = len(recording.paths) == recording.n_channels
+    if earlier and all_mono and 1 in (len(earlier), len(recording.paths)) and not set(recording.paths) & set(earlier):
+        return open_recording([*earlier, *recording.paths], progress)
+    return recording
+
+
+def _files_at(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if not (files := sorted(filter(looks_like_audio, path.glob("*")))):
+        raise InputError(f"There are no sound files in {path}.")
+    return files
