@@ -31,7 +31,7 @@ def decode(path: Path, progress: Callable[[float], None]) -> Recording:
         # A playlist can name other files and addresses; only this file may be read.
         with (
             path.open("rb") as source,
-            av.open(source, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace") as container,
+            av.open(source, "r", options={"protocol_whitelist": "none"}) as container,
         ):
             return _decode(path, container, progress)
     except av.FFmpegError as error:
@@ -39,14 +39,15 @@ def decode(path: Path, progress: Callable[[float], None]) -> Recording:
 
 
 def _decode(path: Path, container: av.container.InputContainer, progress: Callable[[float], None]) -> Recording:
-    streams = [stream for stream in container.streams.audio if stream.codec_context and stream.rate]
+    streams = [stream for stream in container.streams.audio if stream.codec_context and stream.codec_context.rate]
     if not streams:
         raise InputError(f"{path.name} holds no sound that bssgui can decode.")
     duration_s = (container.duration or 0) / av.time_base
-    for stream in streams:
-        require_within_limits(path.name, stream.rate, sum(other.channels for other in streams), duration_s)
+    codecs = [stream.codec_context for stream in streams]
+    for codec in codecs:
+        require_within_limits(path.name, codec.rate, sum(other.channels for other in codecs), duration_s)
     folder, size = scratch_folder(), path.stat().st_size
-    n_bytes = int(4 * duration_s * sum(stream.rate * stream.channels for stream in streams))
+    n_bytes = int(4 * duration_s * sum(codec.rate * codec.channels for codec in codecs))
     require_space(folder, n_bytes, f"the decoded sound of {path.name}")
 
     with ExitStack() as files, ThreadPoolExecutor(1, "bssgui-decoding") as writer:
@@ -55,7 +56,7 @@ def _decode(path: Path, container: av.container.InputContainer, progress: Callab
             for s in streams
         }
         for number, packet in enumerate(_packets(container, streams)):
-            tracks[packet.stream.index].add(packet)
+            tracks[packet.stream_index].add(packet)
             if number % 256 == 0 and packet.pos:
                 progress(min(1, packet.pos / size))
         sounding = [track for track in tracks.values() if track.start_s is not None]
@@ -75,7 +76,7 @@ def _decode(path: Path, container: av.container.InputContainer, progress: Callab
 def _packets(container: av.container.InputContainer, streams: list[av.AudioStream]) -> Iterator[av.Packet]:
     """The packets up to the end, or up to damage that the container cannot get past, which `finish` reports."""
     try:
-        yield from container.demux(streams)
+        yield from container.demux(*streams)
     except (av.InvalidDataError, av.EOFError):
         return
 

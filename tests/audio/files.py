@@ -4,16 +4,18 @@ import av
 import numpy as np
 
 
-def encode(path, samples, rate, codec, *, bit_rate=None, video=False, options=None, tracks=1, skip=()):
+def encode(path, samples, rate, codec, *, bit_rate=None, video=False, options=None, tracks=1, skip=(), title=None):
     """Write (channel, sample) through FFmpeg, shared among `tracks` streams, without the packets numbered in `skip`."""
     with av.open(str(path), "w", options=options) as container:
+        if title:
+            container.metadata["title"] = title
         if video:
             picture = container.add_stream("mpeg4", 10, width=32, height=32)
         parts = np.split(np.asarray(samples, np.float32), tracks)
         layout = {1: "mono", 2: "stereo", 4: "quad", 6: "5.1", 8: "7.1"}[len(parts[0])]
         streams = [container.add_stream(codec, rate, layout=layout, options={"strict": "-2"}) for _ in parts]
         for stream in streams:
-            stream.bit_rate = bit_rate or 64_000 * len(parts[0])
+            stream.codec_context.bit_rate = bit_rate or 64_000 * len(parts[0])
         if video:
             container.mux(picture.encode(av.VideoFrame(32, 32, "yuv420p")) + picture.encode())
         for stream, part in zip(streams, parts, strict=True):

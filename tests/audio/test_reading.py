@@ -66,6 +66,14 @@ def test_phones_and_videos_open_with_their_true_shape(tmp_path, name, codec, n_c
     assert error_db(recording.read(), samples) < -15
 
 
+@pytest.mark.parametrize(("name", "codec"), [("talk.m4a", "aac"), ("talk.mp3", "libmp3lame")])
+def test_a_tag_that_is_not_utf_8_does_not_keep_a_file_from_opening(tmp_path, name, codec):
+    path = encode(tmp_path / name, np.zeros((2, 16_000)), 16_000, codec, title="Entrevue d'XtX")
+    assert b"XtX" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"XtX", "été".encode("latin-1")))
+    assert open_recording([path]).duration_s == pytest.approx(1, abs=0.1)
+
+
 def test_variable_rate_mp3_without_a_length_is_read_to_its_end(tmp_path):
     samples = tones(seconds=4)
     samples[:, :RATE] = np.random.default_rng(0).uniform(-0.5, 0.5, (2, RATE))

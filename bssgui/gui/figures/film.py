@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import av.filter
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
@@ -89,13 +90,14 @@ def save_film(
         with atomic_file(path) as draft, av.open(str(draft), "w", format="gif" if is_gif else "mp4") as container:
             stream = container.add_stream("gif" if is_gif else "h264", rate=rate, options={} if is_gif else _X264)
             assert isinstance(stream, av.VideoStream)
-            stream.width, stream.height = SIZE.width(), SIZE.height()
-            stream.pix_fmt = "pal8" if is_gif else "yuv420p"
+            codec = stream.codec_context
+            codec.width, codec.height = SIZE.width(), SIZE.height()
+            codec.pix_fmt = "pal8" if is_gif else "yuv420p"
             count = 0
             for image, seconds in _frames(project, subject, views, view_s, report):
                 pixels = np.frombuffer(image.constBits(), np.uint8).reshape(SIZE.height(), SIZE.width(), 4)
                 picture = av.VideoFrame.from_ndarray(pixels, format="bgra")
-                picture = _paletted(picture) if is_gif else picture.reformat(format=stream.pix_fmt)
+                picture = _paletted(picture) if is_gif else picture.reformat(format=codec.pix_fmt)
                 for _ in range(round(seconds * rate)):
                     picture.pts, picture.time_base, count = count, Fraction(1, rate), count + 1
                     container.mux(stream.encode(picture))
