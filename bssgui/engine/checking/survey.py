@@ -18,6 +18,7 @@ _PROBES_AT_ONCE = 48
 _LOUDEST_SHARE = 0.005  # of the time: 18 s in an hour, so that a few minutes of speech count and a click does not
 _LOW_HZ, _TOP_HZ = 200, 4000
 _MOST_NOISE = 0.5  # of a copy's power: a codec at a low bit rate adds this much, even if it was then saved as WAV
+_MOST_TREBLE_NOISE = 0.4  # likewise: the fainter side of a panned voice gets few bits there
 _LEVEL_RATE = 4000
 _BRIEF_S = 10.0  # in less, a voice or music need not reach its usual peaks
 
@@ -138,7 +139,6 @@ class Relations:
         self._weights = 1 / np.sqrt(power + 0.05 * power.max() + TINY)[:, None]
         parts = (self._spectra * self._weights).reshape(len(spectra), -1).view(np.float32).astype(float)
         self._products = parts @ parts.T
-        self._lossy = recording.lossy
 
     def hears(self, channel: int, other: int) -> bool:
         """Whether the phase between the two is steadier than chance."""
@@ -159,20 +159,25 @@ class Relations:
         """Tell a codec's noise or hiss from the small difference between microphones close together.
 
         A place gives a phase that holds over time in each bin, or over the bins of each frame, and a room makes
-        the treble differ. Voices panned apart differ in level alone. Noise does none of these.
+        the treble differ. Voices panned apart differ in level alone, a whole frame at a time, whereas a codec
+        moves the level band by band. Noise does none of these.
         """
         first, second = (self._spectra[n] / np.sqrt(self._products[n, n]) for n in (channel, other))
         second = second * np.sign(self._products[channel, other])
         power = power_of(first) + power_of(second)
-        difference = (first - second) * (first + second).conj() / (power + 1e-4 * power.mean())
-        if len(power) < 32 or max(_steadiness(difference.imag, axis) for axis in (0, 1)) > 1.7:
+        cross = (first - second) * (first + second).conj()
+        difference = cross / (power + 1e-4 * power.mean())
+        loud_phases = cross.imag / (power + power.mean(axis=0) + TINY)  # a codec keeps a bin's loud moments best
+        if len(power) < 32 or max(_steadiness(loud_phases, axis=0), _steadiness(difference.imag, axis=1)) > 1.6:
             return False
         weights, treble = power * self._weights**2, slice(power.shape[1] // 2, None)
         apart = power_of((first - second)[:, treble] * self._weights).sum() / (weights[:, treble].sum() + TINY)
         # Codecs save bits by taking the treble of both channels to be in phase, which spoils an inverted copy's.
-        if apart > (0.15 if self._lossy else 0.1) and not (self._lossy and self._products[channel, other] < 0):
+        if apart > _MOST_TREBLE_NOISE and self._products[channel, other] > 0:
             return False
-        level, phase = (np.sum(weights * part**2) / weights.sum() for part in (difference.real, difference.imag))
+        frames = weights.sum(axis=1) + TINY
+        level = np.average((np.sum(weights * difference.real, axis=1) / frames) ** 2, weights=frames)
+        phase = np.average(difference.imag**2, weights=weights)
         return bool(level < 3.5 * phase + 0.006)
 
 
