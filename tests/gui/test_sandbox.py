@@ -84,6 +84,22 @@ def test_a_click_on_a_talker_plays_them_and_a_drag_takes_stale_scores_away(user,
     assert ", was " in sandbox.status.text()
 
 
+def test_undo_takes_back_a_whole_drag_and_leaves_the_run(user, workspace, sandbox):
+    render(user, sandbox)
+    plan, left = sandbox.plan, Qt.MouseButton.LeftButton
+    user.qtbot.mousePress(plan, left, pos=plan.drawing.pixel(SMALL.talkers_m[0]).toPoint())
+    for x_m in (4.0, 4.2, 4.4):
+        user.qtbot.mouseMove(plan, plan.drawing.pixel((x_m, 3.0)).toPoint())
+    user.qtbot.mouseRelease(plan, left)
+    dragged = sandbox.draft.scene
+    user.press("Up")
+    assert SMALL != dragged != sandbox.draft.scene
+    for keys, scene in (("Ctrl+Z", dragged), ("Ctrl+Z", SMALL), ("Ctrl+Shift+Z", dragged), ("Ctrl+Z", SMALL)):
+        user.press(keys)
+        assert sandbox.draft.scene == scene
+    assert len(workspace.project.runs) == 1 and plan.outcomes
+
+
 def test_a_compact_array_moves_as_one_and_wide_microphones_alone(user, sandbox):
     drag(user, sandbox.plan, SMALL.centre_m, (4.0, 1.0))
     assert sandbox.draft.scene.centre_m == pytest.approx((4, 1, 1.2), abs=0.04)

@@ -31,15 +31,22 @@ class Draft(QObject):
     scene = Watched(next(iter(examples().values())).scene)
     chosen = Watched(Handle("talker"))
 
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.undone: list[Scene] = []
+        self.earlier: list[Scene] = []
+        self._before_drag: Scene | None = None
+
     @property
     def talker(self) -> int:
         """The chosen talker, or the first while microphones are chosen."""
         return self.chosen.number if self.chosen.kind == "talker" else 0
 
     def put(self, scene: Scene) -> None:
-        if self.talker >= len(scene.talkers):
-            self.chosen = Handle("talker", len(scene.talkers) - 1)
-        self.scene = scene
+        """Begin from another room."""
+        if scene != self.scene:
+            self.earlier, self.undone = [], []
+        self._take(scene)
 
     def go_back_to_own(self) -> None:
         self.put(own_room() or self.scene)
@@ -47,8 +54,33 @@ class Draft(QObject):
     def edit(self, change: Callable[..., Scene], *arguments: Any, **keywords: Any) -> None:
         """Take `change(scene, ...)` as the scene, or say why that cannot be."""
         try:
-            self.put(change(self.scene, *arguments, **keywords))
+            scene = change(self.scene, *arguments, **keywords)
         except InputError as error:
             self.refused.emit(str(error))
-        else:
-            QSettings().setValue(_KEY, json.dumps(self.scene.to_json()))
+            return
+        if scene != self.scene:
+            if not (self.earlier and self.earlier[-1] is self._before_drag):
+                self.earlier.append(self.scene)
+            self.undone = []
+            self._keep(scene)
+
+    def set_dragging(self, dragging: bool) -> None:
+        """All the edits of one drag are undone together."""
+        self._before_drag = self.scene if dragging else None
+
+    def undo(self) -> None:
+        self.undone.append(self.scene)
+        self._keep(self.earlier.pop())
+
+    def redo(self) -> None:
+        self.earlier.append(self.scene)
+        self._keep(self.undone.pop())
+
+    def _keep(self, scene: Scene) -> None:
+        self._take(scene)
+        QSettings().setValue(_KEY, json.dumps(scene.to_json()))
+
+    def _take(self, scene: Scene) -> None:
+        if self.talker >= len(scene.talkers):
+            self.chosen = Handle("talker", len(scene.talkers) - 1)
+        self.scene = scene

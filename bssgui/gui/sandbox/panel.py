@@ -5,7 +5,8 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-from PySide6.QtGui import QResizeEvent, QShowEvent
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from bssgui.engine.evaluation.scoring import Scorer
@@ -65,6 +66,18 @@ class Sandbox(Panel):
             signal.connect(self._assess)
         workspace.project_replaced.connect(self._follow_project)
         self._follow_project()
+
+    def event(self, event: QEvent) -> bool:
+        """While the focus is here, undo and redo go through the changes to the room before those to the project."""
+        if isinstance(event, QKeyEvent) and event.type() != QEvent.Type.KeyRelease:
+            draft, keys = self.draft, QKeySequence.StandardKey
+            for key, steps, run in ((keys.Undo, draft.earlier, draft.undo), (keys.Redo, draft.undone, draft.redo)):
+                if steps and event.matches(key):
+                    if event.type() == QEvent.Type.KeyPress:
+                        run()
+                    event.accept()
+                    return True
+        return super().event(event)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._assess()

@@ -68,6 +68,7 @@ class Plan(QWidget):
             self._draft.chosen = handle
             self._grip = drawing.pixel(drawing.places_m()[handle]) - event.position()
             self._pressed_at = event.position()
+            self._draft.set_dragging(True)
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -84,6 +85,7 @@ class Plan(QWidget):
         if self._grip is not None and not self._dragging and self._draft.chosen.kind == "talker":
             self.listened.emit(self._draft.talker)
         self._grip, self._dragging = None, False
+        self._draft.set_dragging(False)
         self.mouseMoveEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
