@@ -1,8 +1,9 @@
-"""Where the bundled voices, examples, lessons and icons are."""
+"""Where the bundled voices, examples, lessons, icons and manual are."""
 
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
 
-# A wheel carries the folder inside the package; a checkout has it at the top level.
-RESOURCES = _PACKAGE / "_resources" if (_PACKAGE / "_resources").is_dir() else _PACKAGE.parent / "resources"
+# A wheel carries them inside the package, laid out as at the top level of a checkout.
+_TOP = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
+RESOURCES, MANUAL = _TOP / "resources", _TOP / "docs"

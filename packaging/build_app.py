@@ -31,7 +31,8 @@ def freeze(folder: Path, work: Path) -> list[tuple[str, str, str]]:
             str(HERE / "launch.py"),
             *("--name=bssgui", "--noconfirm", "--log-level=WARN", f"--paths={ROOT}"),
             *(f"--distpath={folder}", f"--workpath={work}", f"--specpath={work}"),
-            f"--add-data={ROOT / 'resources'}:bssgui/_resources",
+            *(f"--add-data={ROOT / name}:bssgui/_bundled/{name}" for name in ("resources", "docs")),
+            f"--add-data={ROOT / 'LICENSE'}:bssgui/_bundled",
             "--collect-data=pyroomacoustics",
             # Commands and charts are imported by name.
             *(f"--hidden-import={module}" for module in own_modules()),

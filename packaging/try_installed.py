@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QApplication
 
 import bssgui
 from bssgui.gui.features import build_window
-from bssgui.resources import RESOURCES
+from bssgui.resources import MANUAL, RESOURCES
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
 
 def files_in(folder: Path) -> set[Path]:
-    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc"}
 
 
 def wait(condition: Callable[[], object]) -> None:
@@ -30,7 +30,8 @@ def wait(condition: Callable[[], object]) -> None:
 
 
 assert RESOURCES.is_relative_to(Path(sys.prefix).resolve()) or RESOURCES.is_relative_to(sys.prefix), RESOURCES
-assert not (missing := files_in(CHECKOUT / "resources") - files_in(RESOURCES)), missing
+for folder in (RESOURCES, MANUAL):
+    assert not (missing := files_in(CHECKOUT / folder.name) - files_in(folder)), missing
 
 errors: list[BaseException] = []
 sys.excepthook = lambda kind, error, trace: (errors.append(error), sys.__excepthook__(kind, error, trace))

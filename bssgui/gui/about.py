@@ -1,10 +1,11 @@
-"""The list of keys, made from the commands, and the program's name and version."""
+"""The Help menu: the manual, the list of keys, made from the commands, and the program's name and version."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QGridLayout, QMessageBox
 
 import bssgui
+from bssgui.gui.manual import Manual
 from bssgui.gui.widgets import button, label, vbox
 from bssgui.gui.window import MainWindow
 
@@ -23,9 +24,17 @@ _NOT_COMMANDS = {
 
 def install(window: MainWindow) -> None:
     add = window.commands.add
+    manual = add("manual", "about", "Manual", "How to use bssgui", lambda: _show_manual(window), shortcut="Ctrl+F1")
+    window.welcome.add_button(manual)
     add("keys", "about", "Keys", "List the keyboard shortcuts", lambda: _show_keys(window), shortcut="?")
     about = f"bssgui {bssgui.__version__}\n\n{bssgui.__doc__}"
     add("about", "about", "About bssgui", "The version", lambda: QMessageBox.about(window, "About bssgui", about))
+
+
+def _show_manual(window: MainWindow) -> None:
+    manual = window.findChild(Manual) or Manual(window, window.workspace)
+    manual.show()
+    manual.activateWindow()
 
 
 def _keys_of(window: MainWindow, group: str) -> list[tuple[str, str]]:

@@ -155,7 +155,9 @@ def _style_sheet(theme: Theme) -> str:
     QTabBar::tab {{ padding: 5px 10px; color: {t.muted}; border-bottom: 2px solid transparent; }}
     QTabBar::tab:selected {{ color: {t.text}; border-color: {t.accent}; }}
     QTabBar[role="folded"]::tab:selected {{ color: {t.muted}; border-color: transparent; }}
-    QTableView, QTreeView, QListView, QPlainTextEdit {{ border: 1px solid {t.grid}; gridline-color: {t.grid}; }}
+    QTableView, QTreeView, QListView, QPlainTextEdit, QTextBrowser {{
+        border: 1px solid {t.grid}; gridline-color: {t.grid};
+    }}
     QTreeView::item, QListWidget::item {{ padding: 2px 3px; }}
     QHeaderView::section {{
         background: {t.panel}; color: {t.muted}; border: none; border-bottom: 1px solid {t.grid}; padding: 4px 6px;
