@@ -119,6 +119,13 @@ def test_close_microphones_are_their_talkers_own_whatever_their_gains():
     assert snr_db(scene.images[[0, 1, 2], [0, 1, 2]] * gains, result.audio()).min() > 12
 
 
+@pytest.mark.parametrize("speaking", [(1, 2), (0, 2), (0, 1)])
+def test_close_microphones_are_their_talkers_own_while_another_talker_is_silent(speaking):
+    degrees = np.array([20, 140, 260])
+    scene = scenes.rendered(scenes.scene(scenes.around(degrees, 0.4), degrees[list(speaking)], 0.7, t60_s=0.3))
+    assert separated(scene).own_mics == speaking
+
+
 def test_a_compact_array_is_heard_at_its_first_microphone():
     assert separated(scenes.array()).own_mics == (0, 0)
 
