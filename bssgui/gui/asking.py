@@ -1,6 +1,9 @@
 """Questions that the user must answer before going on: a choice, or a file."""
 
+import glob
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths, Qt
@@ -8,6 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from bssgui.engine.exporting.export_options import file_stem
 from bssgui.gui.widgets import describe, no_mnemonic, with_role
+from bssgui.project.fingerprint import Fingerprint
 from bssgui.project.project import Project
 
 
@@ -50,8 +54,20 @@ def home_of(project: Project | None) -> Path:
     for path in (project.path, *project.recording.paths) if project else ():
         if path and path.parent.is_dir():
             return path.parent
+    if project and (folder := _renamed_folder(project)):
+        return folder
     documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
     return documents if documents.is_dir() else Path.home()
+
+
+def _renamed_folder(project: Project) -> Path | None:
+    """The one beside the recording's old folder that now holds its first file."""
+    for path, was in zip(project.recording.paths[:1], project.fingerprints, strict=False):
+        for moved in path.parent.parent.glob(f"*/{glob.escape(path.name)}"):
+            with suppress(OSError):
+                if Fingerprint.of(moved) == replace(was, sha256=""):
+                    return moved.parent
+    return None
 
 
 def named_after(project: Project, ending: str) -> Path:

@@ -110,11 +110,12 @@ class Panels(QSplitter):
         self.addWidget(frame)
 
     def _arrange(self, keys: list[str]) -> None:
-        self.opened = keys
+        changed, self.opened = set(keys) != set(self.opened), keys
         # Closed ones go first, or the window would grow to hold them all.
         for key in sorted(self._frames, key=keys.__contains__):
             self._frames[key].setVisible(key in keys)
         self.setSizes([self.height()] * self.count())
         self.setVisible(bool(keys))
         self._commands.refresh()
-        self.arranged.emit()
+        if changed:
+            self.arranged.emit()

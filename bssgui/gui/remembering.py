@@ -60,7 +60,8 @@ class Memory(QObject):
         names = [str(path.absolute()) for path in paths]
         if names and names != self._noted:
             self._noted = names
-            self._set_recent([names, *(other for other in _recent() if other != names)][:_MOST_RECENT])
+            # Tracks that were opened one by one leave a single entry.
+            self._set_recent([names, *(other for other in _recent() if not set(other) <= set(names))][:_MOST_RECENT])
 
     def _open(self, paths: list[Path]) -> None:
         workspace = self._window.workspace

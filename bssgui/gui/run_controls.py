@@ -136,6 +136,8 @@ class RunControls(QWidget):
         self.go.setMinimumWidth(workspace.theme.scaled(104))
         with_role(self.go, "" if running else "primary")
         describe(self.go, text, "Stop the run" if running else "Separate the talkers in the whole recording")
+        if running and self.alone.hasFocus():
+            self.go.setFocus()  # or it would wander off when the button is hidden
         self.alone.setVisible(usable and not running and workspace.selection.span_s is not None)
         self._report()
 

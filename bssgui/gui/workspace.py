@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -228,6 +229,10 @@ class Workspace(QObject):
         if span and whole:
             sentence = f"This is a trial of {span} alone. The whole recording is kept as “{whole.title}”."
             self.notify(sentence, "notice", "Back to the whole", lambda: self.show_run(whole))
+        elif result.count_estimated and result.n_sources == 1:
+            sentence = "Only one talker was found. People who sit in nearly one direction can be counted as one."
+            two = partial(self.separate, n_sources=2, span_s=result.settings.span_s)
+            self.notify(sentence, "notice", "Separate two", two)
 
     def _project_changed(self) -> None:
         self._show_result()

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,8 @@ from bssgui.engine.evaluation.references import common_channels, load_references
 from bssgui.engine.evaluation.scores import Scores
 from bssgui.engine.evaluation.scoring import Scorer
 from bssgui.engine.fitting.sketch import LEVEL_STEP_S, column_powers, level_edges
-from bssgui.engine.regions import EVERYWHERE
 from bssgui.engine.result import Mic, Result
-from bssgui.engine.touches import RESIDUAL, Swap
+from bssgui.engine.touches import RESIDUAL
 from bssgui.engine.turns import edited_levels
 from bssgui.errors import InputError
 from bssgui.project.matching import partners
@@ -87,16 +87,11 @@ class Pairing:
             raise InputError("These two cover different stretches of the recording, so they cannot be compared.")
         return cls(first, other, found, mine * theirs.any(axis=0))
 
-    def in_same_order(self) -> Result | None:
-        """The other run with its sources swapped to the first's numbers, so that both have the same colours."""
-        if not isinstance(self.other, Result):
-            return None
-        touches, order = self.other.touches, list(range(self.other.n_sources))
-        for source, partner in self.partners.items():
-            if source < len(order) and (place := order.index(partner)) != source:
-                order[source], order[place] = partner, order[source]
-                touches = touches.edited(Swap(EVERYWHERE, source, place))
-        return self.other.touched(touches)
+    def numbers(self, n_sources: int) -> list[int]:
+        """For each of the other's sources, the first's number for that talker, or else one that is free."""
+        shared = {partner: source for source, partner in self.partners.items()}
+        free = (number for number in count() if number not in self.partners)
+        return [shared[source] if source in shared else next(free) for source in range(n_sources)]
 
     def sound(self, tracks: Collection[int], mic: Mic, start: int, stop: int) -> Real:
         """(sample,): the other's counterpart of the first's `tracks`, which may include `RESIDUAL`."""

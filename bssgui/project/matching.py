@@ -31,13 +31,18 @@ def inherited_names(result: Result, earlier: Sequence[Result]) -> tuple[str, ...
 
     The first of `earlier` has the first say. The others fill in, as a short trial may lack a talker.
     """
-    names, levels = [""] * result.n_sources, moved_levels(result, wait=False)
+    names = [""] * result.n_sources
     for other in earlier:
-        found = partners(levels, moved_levels(other, wait=False), _SAME_TALKER) or _at_the_same_mics(result, other)
-        for source, partner in found.items():
+        for source, partner in same_talkers(result, other).items():
             if not names[source] and (name := other.touches.given_name(partner)) not in names:
                 names[source] = name
     return tuple(names) if any(names) else ()
+
+
+def same_talkers(result: Result, other: Result) -> dict[int, int]:
+    """The source of `other` for each of `result` that surely has one."""
+    levels, others = (moved_levels(run, wait=False) for run in (result, other))
+    return partners(levels, others, _SAME_TALKER) or _at_the_same_mics(result, other)
 
 
 def _at_the_same_mics(result: Result, other: Result) -> dict[int, int]:

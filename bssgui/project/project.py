@@ -13,7 +13,7 @@ from bssgui.engine.touches import Edit, Touches
 from bssgui.methods.base import Mark
 from bssgui.methods.catalogue import method_named
 from bssgui.project.fingerprint import Fingerprint
-from bssgui.project.matching import inherited_names
+from bssgui.project.matching import inherited_names, same_talkers
 from bssgui.wording import counted
 
 if TYPE_CHECKING:
@@ -167,21 +167,22 @@ class Project:
 
     def touch(self, label: str, touches: Touches, gesture: object = None) -> None:
         """Give the current run new touches. Calls in a row with an equal `gesture` make one undo step."""
-        run = self._current_run()
-        before = run.result.touches
-
-        def put(touches: Touches) -> None:
-            run.result = run.result.touched(touches)
-            self.current = run  # so that what is undone is in sight
-
-        if touches != before:
-            self._perform(_Step(label, lambda: put(touches), lambda: put(before), gesture and (run, gesture)))
+        self._touch_runs(label, {self._current_run(): touches}, gesture)
 
     def edit(self, label: str, edit: Edit) -> None:
         self.touch(label, self._current_run().result.touches.edited(edit))
 
     def rename(self, source: int, name: str) -> None:
-        self.touch("Rename", self._current_run().result.touches.named(source, name))
+        """Also in the other runs, unless the same talker has been given another name there."""
+        current = self._current_run()
+        touches = {current: current.result.touches.named(source, name)}
+        old, new = current.result.touches.given_name(source), touches[current].given_name(source)
+        for run in self.runs:
+            partner = None if run is current else same_talkers(current.result, run.result).get(source)
+            theirs = run.result.touches
+            if partner is not None and theirs.given_name(partner) in (old, "") and not (new and new in theirs.names):
+                touches[run] = theirs.named(partner, name)
+        self._touch_runs("Rename", touches)
 
     def set_strength(self, strength: float) -> None:
         self.touch("Strength", replace(self._current_run().result.touches, strength=strength), gesture="strength")
@@ -216,6 +217,17 @@ class Project:
     def _current_run(self) -> KeptRun:
         assert self.current is not None, "there is no run to touch"
         return self.current
+
+    def _touch_runs(self, label: str, after: dict[KeptRun, Touches], gesture: object = None) -> None:
+        current, before = self._current_run(), {run: run.result.touches for run in after}
+
+        def put(touches: dict[KeptRun, Touches]) -> None:
+            for run, each in touches.items():
+                run.result = run.result.touched(each)
+            self.current = current  # so that what is undone is in sight
+
+        if after[current] != before[current]:
+            self._perform(_Step(label, lambda: put(after), lambda: put(before), gesture and (current, gesture)))
 
     def _perform(self, step: _Step) -> None:
         step.do()

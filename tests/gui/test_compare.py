@@ -11,6 +11,7 @@ import bssgui
 from bssgui.__main__ import main
 from bssgui.engine.regions import EVERYWHERE
 from bssgui.engine.touches import Swap
+from bssgui.gui.look.theme import rgb
 from bssgui.project.project import Estimates
 from tests import scenes
 from tests.gui.dialogs import answering
@@ -77,6 +78,30 @@ def test_both_masks_give_a_talker_the_same_colour(user, workspace, runs):
     workspace.project.edit("Swap", Swap(EVERYWHERE, 0, 1))
     user.settle()
     assert np.corrcoef(*colours())[0, 1] > 0.5 > -0.5 > np.corrcoef(before, colours()[1])[0, 1]
+
+
+def test_a_talker_keeps_their_colour_in_a_run_that_lacks_another(user, window, workspace):
+    user.open_rendering(scenes.podcast(3, sample_rate=8_000))
+    user.separate(n_sources=2, channels=(1, 2))
+    user.separate(n_sources=3, channels=None)
+    runs = window.panels.open_panel("runs")
+    user.settle()
+    third = np.array(rgb(workspace.theme.source_colour(2)))[::-1]
+    first, second = (
+        np.abs(np.frombuffer(shown.picture.image.constBits(), np.uint8).reshape(-1, 4)[:, :3] - third).max(axis=1) < 60
+        for shown in runs.masks.shown
+    )
+    assert np.corrcoef(first, second)[0, 1] > 0.7
+
+
+def test_asking_for_the_open_scores_again_does_not_narrow_them(user, separated):
+    narrow = separated.panels.open_panel("rtf").width()
+    scores = separated.panels.open_panel("scores")
+    user.settle()
+    wide = scores.width()
+    separated.workspace.requested.emit("scores")
+    user.settle()
+    assert scores.width() == wide > narrow
 
 
 @pytest.mark.parametrize("other", ["run", "tool"])

@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QPushButton
 
+from bssgui.gui.asking import home_of
 from bssgui.gui.features import build_window
 from bssgui.gui.files.view_state import show_view
 from bssgui.project import storage
@@ -134,6 +135,23 @@ def test_saving_does_not_make_a_folder_that_has_been_renamed_again(window, worke
     with answering(tmp_path / "p"):
         window.commands.actions["save"].trigger()
     assert worked.path == tmp_path / "p.bssgui" and not (tmp_path / "old name").exists()
+
+
+def test_files_are_offered_in_the_recordings_folder_after_it_is_renamed(user, workspace, tmp_path):
+    user.drop(write_take(tmp_path / "week 1" / "talk [a].wav"))
+    write_take(tmp_path / "another" / "talk [a].wav", gain=0.5)
+    renamed = (tmp_path / "week 1").rename(tmp_path / "week one")
+    assert home_of(workspace.project) == renamed
+
+
+def test_opening_the_recording_offers_the_project_beside_it(user, window, workspace, saved, tmp_path):
+    user.drop(tmp_path / "talk.wav")
+    assert not window.notices.texts
+    saved.rename(tmp_path / "talk.bssgui")
+    user.drop(tmp_path / "talk.wav")
+    user.click(next(each for each in window.notices.findChildren(QPushButton) if each.text() == "Open it"))
+    user.settle()
+    assert workspace.result.touches.name(0) == "Ann" and not window.notices.texts
 
 
 def test_changed_audio_is_used_only_if_the_user_says_so(user, workspace, saved, tmp_path):

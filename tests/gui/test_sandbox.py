@@ -81,7 +81,7 @@ def test_a_click_on_a_talker_plays_them_and_a_drag_takes_stale_scores_away(user,
     assert sandbox.draft.scene.talkers_m[1] == pytest.approx((1, 4, 1.2), abs=0.04)
     assert not sandbox.plan.outcomes
     render(user, sandbox)
-    assert ", was " in sandbox.status.text()
+    assert ", after " in sandbox.status.text()
 
 
 def test_undo_takes_back_a_whole_drag_and_leaves_the_run(user, workspace, sandbox):

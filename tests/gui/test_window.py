@@ -1,4 +1,5 @@
 import gc
+import json
 import sys
 import threading
 import weakref
@@ -7,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import soundfile
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -166,12 +167,42 @@ def test_tracks_open_one_by_one_or_as_their_folder_and_all_are_heard(user, works
         soundfile.write(paths[-1], mixture[mic], 8000, "FLOAT")
         user.drop(paths[-1])
         assert workspace.project.recording.paths == tuple(paths)
+    assert len(json.loads(QSettings().value("recent"))) == 1
+    user.drop(paths[1])
+    assert workspace.project.recording.paths == tuple(paths)
     workspace.set_project(None)
     user.drop(tmp_path / "tracks")
     assert workspace.project.recording.paths == tuple(paths)
     user.press("Space")
     user.wait(lambda: speaker.heard().shape[1] > 3000)
     np.testing.assert_allclose(speaker.heard()[0, 100:3000], mixture[:3, 100:3000].sum(axis=0), atol=1e-5)
+
+
+def test_a_folder_of_several_recordings_is_not_taken_for_one(user, window, workspace, tmp_path):
+    (tmp_path / "scene").mkdir()
+    paths = [tmp_path / "scene" / name for name in ("mixture.wav", "talker.wav")]
+    for path, samples in zip(paths, (scenes.tiny().mixture, scenes.tiny().images[0]), strict=True):
+        soundfile.write(path, samples.T, 8000, "FLOAT")
+    user.drop(tmp_path / "scene")
+    assert workspace.project is None and "mixture.wav and talker.wav" in window.notices.texts[0]
+    user.drop(*paths)
+    assert workspace.project.recording.n_channels == 4
+
+
+def test_a_count_of_one_comes_with_the_offer_of_two(user, window, workspace):
+    user.open_rendering(scenes.rendered(scenes.scene(scenes.line(2, 0.1), [50], duration_s=4.0, sample_rate=8_000)))
+    user.separate()
+    assert workspace.result.n_sources == 1
+    user.click(next(each for each in controls(window.notices) if each.accessibleName() == "Separate two"))
+    user.settle()
+    assert workspace.result.n_sources == 2 and not window.notices.texts
+
+
+def test_the_focus_stays_by_the_button_that_began_a_trial(user, opened, workspace):
+    workspace.selection.span_s = (0.5, 1.5)
+    user.click(opened.run_controls.alone)
+    user.settle()
+    assert opened.focusWidget() is opened.run_controls.go
 
 
 @pytest.mark.parametrize("look", ["light", "dark"])

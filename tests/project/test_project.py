@@ -77,6 +77,22 @@ def test_names_given_in_a_trial_go_to_the_same_talkers_in_the_next_run(project):
     assert project.result.touches.names == (("Ann", ""), ("", "Ann"))[ann]
 
 
+def test_a_name_given_in_a_trial_reaches_the_earlier_run_and_is_undone_with_it(project):
+    whole = project.current
+    whole.result.levels()
+    project.add_run(Run(project.checkup, Settings(**QUICK, span_s=(0.25, 1.75)), prepare=True).finish())
+    project.edit("Swap", Swap(EVERYWHERE, 0, 1))
+    ann = np.argmax(whole.result.audio(0) @ project.result.audio(0)[0])
+    for name in ("An", "Ann"):
+        project.rename(0, name)
+        assert [whole.result.touches.given_name(source) for source in (ann, 1 - ann)] == [name, ""]
+    project.undo()
+    assert whole.result.touches.name(ann) == project.result.touches.name(0) == "An"
+    whole.result = whole.result.touched(whole.result.touches.named(ann, "Host"))
+    project.rename(0, "Ann")
+    assert whole.result.touches.name(ann) == "Host"
+
+
 def test_a_name_outlasts_trials_of_other_passages_and_of_fewer_talkers():
     room = scenes.podcast(3, duration_s=16.0)
     project = Project(check(ArrayRecording(room.mixture, room.sample_rate)))

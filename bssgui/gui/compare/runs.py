@@ -1,6 +1,7 @@
 """The Runs panel: the list of runs, and the shown one (A) against another (B), by ear and by eye."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtGui import QResizeEvent
@@ -153,7 +154,7 @@ class RunsPanel(ListPanel):
         assert project is not None
         ratio, view_s = self.devicePixelRatioF(), self._view_s()
         size = round(self.masks.width() * ratio), round(self.masks.height() * ratio / 2)
-        looks = workspace.display, workspace.theme, size
+        looks = display, theme, _ = workspace.display, workspace.theme, size
         if (titles, looks, view_s) == self._drawn:
             return
         self._drawn, archives = (titles, looks, view_s), self._archives
@@ -161,11 +162,11 @@ class RunsPanel(ListPanel):
         def draw() -> list[Shown]:
             pairing, archive = paired(), archives.get(id(project.checkup), partial(Archive, project.checkup))
             pictures = partial(finished_pictures, view_s=view_s, lanes=[Lane(MIXTURE, ALL_MASKS)], archive=archive)
-            return [
-                Shown(title, pictures(project, result, *looks)[0])
-                for title, result in zip(titles, (pairing.first, pairing.in_same_order()), strict=True)
-                if result  # another tool's tracks come without masks
-            ]
+            shown = [Shown(titles[0], pictures(project, pairing.first, *looks)[0])]
+            if isinstance(other := pairing.other, Result):  # another tool's tracks come without masks
+                alike = replace(theme, sources=tuple(map(theme.source_colour, pairing.numbers(other.n_sources))))
+                shown.append(Shown(titles[1], pictures(project, other, display, alike, size)[0]))
+            return shown
 
         workspace.tasks.run(self, draw, lambda shown: self.masks.show_masks(shown, view_s), self._refuse)
 

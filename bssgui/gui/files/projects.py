@@ -17,7 +17,7 @@ from bssgui.project import SUFFIX, storage
 from bssgui.project.project import Project
 from bssgui.project.sources import AudioChangedError, AudioMissingError, Search
 
-_KIND = "bssgui projects"
+_KIND, _TITLE = "bssgui projects", "Save the project"
 
 
 def snapshot_of(window: MainWindow, project: Project) -> Project:
@@ -32,6 +32,7 @@ class ProjectFiles(QObject):
         self._retrying = False
         self._workspace.project_file_chosen.connect(self.open)
         self._workspace.guards.append(self._may_close)
+        self._workspace.project_replaced.connect(self._offer_saved_work)
         add, keys = window.commands.add, QKeySequence.StandardKey
         add("open project", "project", "Open project…", "Carry on with saved work", self._ask_for_project)
         tip = "Keep the runs, names and edits, to come back to without separating again"
@@ -70,13 +71,14 @@ class ProjectFiles(QObject):
         project = self._workspace.project
         if project and project.path and project.path.exists():
             return self._save(project, project.path)
-        return self.save_as()
+        moved = project and project.path and f"{project.path.name} is no longer where it was; save it again"
+        return self.save_as(moved or _TITLE)
 
-    def save_as(self) -> bool:
+    def save_as(self, title: str = _TITLE) -> bool:
         project = self._workspace.project
         assert project is not None
         offered = home_of(project) / project.path.name if project.path else named_after(project, SUFFIX)
-        path = ask_where_to_save(self._window, "Save the project", offered.with_suffix(SUFFIX), _KIND)
+        path = ask_where_to_save(self._window, title, offered.with_suffix(SUFFIX), _KIND)
         return path is not None and self._save(project, path)
 
     def _save(self, project: Project, path: Path) -> bool:
@@ -88,6 +90,14 @@ class ProjectFiles(QObject):
             return False
         project.mark_saved(path, snapshot.revision)
         return True
+
+    def _offer_saved_work(self) -> None:
+        """To someone who comes back and opens the recording, and not the project beside it."""
+        project = self._workspace.project
+        fresh = project and project.recording.paths and not (project.path or project.runs)
+        if project and fresh and (path := named_after(project, SUFFIX)).is_file():
+            sentence = f"There is saved work beside this recording, in {path.name}."
+            self._workspace.notify(sentence, "notice", "Open it", lambda: self.open(path))
 
     def _may_close(self) -> bool:
         project = self._workspace.project

@@ -20,7 +20,7 @@ KINDS = {
     "sonogram": Kind("Sonogram", "The level of the sound at each time and frequency"),
     "mask": Kind("Mask", "The posterior: how likely it is that each point belongs to this source"),
     "waveform": Kind("Waveform", "The samples of the sound"),
-    "unaligned": Kind("Mask before alignment", "The posterior before sources were put in one order at all frequencies"),
+    "unaligned": Kind("Unaligned mask", "The posterior before sources were put in one order at all frequencies"),
     "gain": Kind("Effective gain", "How much of the mixture's amplitude reaches this source at each point"),
     "uncertainty": Kind(
         "Uncertainty", "The entropy of the mask: 0 where the method is sure, 1 bit where it cannot say"

@@ -36,6 +36,7 @@ class Theme:
     warning: str
     error: str
     residual: str = "#8A909C"
+    sources: tuple[str, ...] = SOURCE_COLOURS
     font_px: int = 13
     line_px: float = 1.0
     """Qt draws long curves twenty times slower above 1, so only presenting and print use more."""
@@ -59,7 +60,7 @@ class Theme:
 
     def source_colour(self, source: int, n_sources: int = len(SOURCE_COLOURS)) -> str:
         """A source's colour. Classes from `n_sources` on, the noise class and the residual, are grey."""
-        return SOURCE_COLOURS[source] if source < n_sources else self.residual
+        return self.sources[source] if source < n_sources else self.residual
 
     def pen(self, colour: str | QColor, weight: float = 1.0, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
         pen = QPen(QColor(colour), self.line_px * weight, style)

@@ -26,6 +26,7 @@ from bssgui.rooms.examples import Example, examples
 from bssgui.rooms.scene import Scene
 
 _ROOM_FOR_FORMS_PX = 400
+_TRIES_SHOWN = 4
 
 
 class _Try(NamedTuple):
@@ -148,7 +149,7 @@ class Sandbox(Panel):
         if project and project.scene and project.result and (sdr_db := _mean_sdr(outcomes)) is not None:
             now = _Try(project.scene, project.result.settings, sdr_db)
             others = [each for each in self._tried if each.scene.name == now.scene.name and each[:2] != now[:2]]
-            self._tried = [*others[-1:], now]
+            self._tried = [*others[-_TRIES_SHOWN:], now]
         self._show()
 
     def _show(self) -> None:
@@ -161,8 +162,8 @@ class Sandbox(Panel):
         if workspace.loading or workspace.runner.running:
             self._say("Rendering…" if workspace.loading else "Separating…")
         elif sdr is not None:
-            before = f", was {signed(self._tried[0].sdr_db, 1)}" if len(self._tried) > 1 else ""
-            self._say(f"Mean SDR {signed(sdr, 1)} dB{before}", "heading")
+            before = ", ".join(signed(each.sdr_db, 1) for each in self._tried[:-1])
+            self._say(f"Mean SDR {signed(sdr, 1)} dB" + (before and f", after {before}"), "heading")
         elif workspace.project and not workspace.project.scene and not self.plan.hasFocus():
             self._say("Not the room of the open recording")
         elif workspace.project and not rendered and not self.plan.hasFocus():

@@ -37,7 +37,7 @@ def announce(workspace: Workspace) -> None:
     if checkup.recording.n_channels == 1:
         advice = "If each microphone has a file of its own, drop the others here, and they join this one."
         workspace.notify(f"{checkup.refusal} {advice}", "error", "Add files…", lambda: workspace.requested.emit("open"))
-    elif text := checkup.refusal or " ".join(warnings):
+    elif text := checkup.refusal or "\n".join(warnings):
         level = "error" if checkup.refusal else "warning"
         workspace.notify(text, level, "Check-up…", lambda: workspace.requested.emit("checkup"))
 
