@@ -162,6 +162,20 @@ def test_the_table_has_the_command_line_s_figures(user, window, workspace, tmp_p
     assert means[:2] == pytest.approx([sdr, theirs], abs=0.01) and len(means) == 3 + len(curves[0].y)
 
 
+@pytest.mark.parametrize("gone", ["project", "references", "run"])
+def test_scores_that_have_gone_cannot_be_saved(user, separated, workspace, gone):
+    scores, project = separated.panels.open_panel("scores"), workspace.project
+    user.wait(lambda: scores.table.topLevelItemCount() and scores.save.isEnabled())
+    if gone == "project":
+        workspace.set_project(None)
+    elif gone == "references":
+        project.change("References", references=None)
+    else:
+        project.remove_run(project.current)
+    user.settle()
+    assert not scores.save.isEnabled()
+
+
 def test_scores_follow_an_edit(user, workspace, runs):
     panel = user.window.panels.open_panel("scores")
     user.settle()

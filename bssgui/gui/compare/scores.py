@@ -71,6 +71,7 @@ class ScoresPanel(ListPanel):
             self.placeholder.need(sentence, "Load references…", lambda: workspace.requested.emit("references"))
             return False
         if not entries_of(project):
+            self.forget()
             self.need_a_run("The references are in; there is nothing to score yet.")
             return False
         self.mic.offer([("Best mic", None), *((f"Mic {mic + 1}", mic) for mic in range(project.recording.n_channels))])
@@ -92,6 +93,7 @@ class ScoresPanel(ListPanel):
 
     def forget(self) -> None:
         self.workspace.tasks.cancel(self)
+        self.save.setEnabled(False)
         self._scorer, self._against, self._known, self._working, self._listed = None, (), {}, False, None
 
     def _lay_out(self) -> None:
