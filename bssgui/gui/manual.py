@@ -23,7 +23,7 @@ class Manual(QDialog):
     def __init__(self, parent: QWidget, workspace: Workspace) -> None:
         super().__init__(parent)
         self.setWindowTitle("Manual – bssgui")
-        self._workspace = workspace
+        self._workspace, self._document = workspace, QTextDocument(self)
         self._paths = [(MANUAL / f"{name}.md").resolve() for name in PAGES]
         self._texts = [path.read_text("utf-8") for path in self._paths]
         self.search = describe(QLineEdit(placeholderText="Search"), "Search", "Enter goes to the next place")
@@ -57,12 +57,15 @@ class Manual(QDialog):
             self.page.find(self.search.text())
 
     def _show(self, path: Path) -> None:
-        self._path, document = path, self.page.document()
-        document.clear()
-        self.page.setMarkdown(path.read_text("utf-8"))
+        """In a new document: Qt 6.12 can crash while it clears one that is on show."""
+        self._path, document, old = path, QTextDocument(self), self._document
+        document.setDefaultFont(self._workspace.theme.font())
+        document.setMarkdown(path.read_text("utf-8"))
         _dress(document, self._workspace.theme)
         _add_pictures(document, path.parent, self.devicePixelRatio())
-        self.page.moveCursor(QTextCursor.MoveOperation.Start)
+        self._document = document
+        self.page.setDocument(document)
+        old.deleteLater()
 
     def _show_again(self) -> None:
         self._show(self._path)
@@ -136,4 +139,3 @@ def _add_pictures(document: QTextDocument, folder: Path, pixel_ratio: float) -> 
             image = image.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
             image.setDevicePixelRatio(pixel_ratio)
             document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), image)
-    document.markContentsDirty(0, document.characterCount())

@@ -43,6 +43,17 @@ def test_every_link_leads_to_its_page_and_heading(manual):
                 assert manual.page.textCursor().block().text().lower() == heading.replace("-", " ")
 
 
+def test_turning_pages_leaves_no_old_ones_behind(user, manual):
+    for row in (3, 1, 4):
+        manual.pages.setCurrentRow(row)
+    user.wait(
+        lambda: (
+            manual.findChildren(QTextDocument, options=Qt.FindChildOption.FindDirectChildrenOnly)
+            == [manual.page.document()]
+        )
+    )
+
+
 def test_a_click_follows_a_link(user, manual):
     assert manual.page.find("side views")
     user.qtbot.mouseClick(
