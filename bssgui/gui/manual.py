@@ -31,6 +31,7 @@ class Manual(QDialog):
         self.pages.addItems([text.partition("\n")[0].strip("# ").replace("`", "") for text in self._texts])
         self.pages.setWordWrap(True)
         self.pages.setSpacing(3)
+        self.pages.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.pages.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.page = QTextBrowser(openLinks=False)
         self.page.setAccessibleName("Page of the manual")
