@@ -33,7 +33,7 @@ def test_edits_and_names_are_included_and_any_run_can_be_chosen(command, saved, 
     command("export", saved, "-o", "edited")
     assert np.array_equal(read_tracks(tmp_path / "edited", labels=("source2", "Ann", "residual")), first)
     command("export", saved, "-o", "plain", "--run", 1)
-    assert np.array_equal(read_tracks(tmp_path / "plain"), first)
+    assert np.array_equal(read_tracks(tmp_path / "plain", labels=("source1", "Ann", "residual")), first)
     assert "2: MBUSS, 2 sources (2)" in command("export", saved, "-o", "none", "--run", 3).err
 
 
