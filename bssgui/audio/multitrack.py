@@ -108,3 +108,8 @@ class Multitrack(Recording):
     def _read(self, start: int, stop: int) -> Real:
         placed = zip(self.tracks, self.timings, strict=True)
         return np.concatenate([timing.read(track, self.sample_rate, start, stop) for track, timing in placed])
+
+
+def files_of(recording: Recording) -> tuple[Recording, ...]:
+    """Its files, each whole: the sound tracks of one file share a clock, and stay together."""
+    return recording.tracks if isinstance(recording, Multitrack) and len(recording.paths) > 1 else (recording,)

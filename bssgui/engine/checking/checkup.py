@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from bssgui.audio.multitrack import Multitrack, Timing
+from bssgui.audio.multitrack import Multitrack, Timing, files_of
 from bssgui.audio.recording import Recording, require_within_limits
 from bssgui.dsp.parallel import one_blas_thread
 from bssgui.engine.checking.matching import LEAST_OVERLAP_S, Microphone
@@ -49,7 +49,7 @@ class Checkup:
     def from_json(cls, recording: Recording, data: dict[str, Any]) -> "Checkup":
         """The check-up that `to_json` gave, for the same files as they open, without measuring again."""
         if "timings" in data:
-            recording = Multitrack(_files(recording), [Timing.from_json(each) for each in data["timings"]])
+            recording = Multitrack(files_of(recording), [Timing.from_json(each) for each in data["timings"]])
         channels = tuple(int(channel) for channel in data["channels"])
         return cls(recording, channels, tuple(Finding(**each) for each in data["findings"]), data["refusal"])
 
@@ -68,7 +68,7 @@ def check(recording: Recording, progress: Callable[[float], None] | None = None)
             count = next(ticks)
             progress(count / (count + 12 * len(files)))
 
-    files = _files(recording)
+    files = files_of(recording)
     healths = [health for file in files for health in survey(file, tick)]
     findings = [Finding(repair, "warning") for repair in recording.repairs]
     if len(files) > 1:
@@ -97,14 +97,9 @@ def too_short(length_s: float) -> str | None:
 
 def channel_names(recording: Recording) -> list[str]:
     """“Channel 2”, with the name of its file where there are several."""
-    files = _files(recording)
+    files = files_of(recording)
     sources = [f" ({file.paths[0].name})" if len(files) > 1 else "" for file in files for _ in range(file.n_channels)]
     return [f"Channel {number}{source}" for number, source in enumerate(sources, 1)]
-
-
-def _files(recording: Recording) -> tuple[Recording, ...]:
-    """The channels of one file share a clock, so only whole files are ever shifted."""
-    return recording.tracks if isinstance(recording, Multitrack) and len(recording.paths) > 1 else (recording,)
 
 
 def _doubtful(healths: Sequence[Health]) -> set[int]:
