@@ -5,7 +5,6 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QGridLayout, QMessageBox
 
 import bssgui
-from bssgui.gui.manual import Manual
 from bssgui.gui.widgets import button, label, vbox
 from bssgui.gui.window import MainWindow
 
@@ -32,6 +31,8 @@ def install(window: MainWindow) -> None:
 
 
 def _show_manual(window: MainWindow) -> None:
+    from bssgui.gui.manual import Manual
+
     manual = window.findChild(Manual) or Manual(window, window.workspace)
     manual.show()
     manual.activateWindow()

@@ -24,6 +24,7 @@ class Manual(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Manual – bssgui")
         self._workspace, self._document = workspace, QTextDocument(self)
+        self._path = Path()
         self._paths = [(MANUAL / f"{name}.md").resolve() for name in PAGES]
         self._texts = [path.read_text("utf-8") for path in self._paths]
         self.search = describe(QLineEdit(placeholderText="Search"), "Search", "Enter goes to the next place")
@@ -49,7 +50,7 @@ class Manual(QDialog):
         self.page.anchorClicked.connect(self._follow)
         self.search.textChanged.connect(self._narrow)
         self.search.returnPressed.connect(self._find_next)
-        workspace.theme_changed.connect(self._show_again)
+        workspace.theme_changed.connect(self._typeset)
         self.pages.setCurrentRow(0)
 
     def _turn_to(self, row: int) -> None:
@@ -58,8 +59,16 @@ class Manual(QDialog):
             self.page.find(self.search.text())
 
     def _show(self, path: Path) -> None:
+        """From its top."""
+        if path != self._path:
+            self._path = path
+            self._typeset()
+        self.page.moveCursor(QTextCursor.MoveOperation.Start)
+        self.page.verticalScrollBar().setValue(0)
+
+    def _typeset(self) -> None:
         """In a new document: Qt 6.12 can crash while it clears one that is on show."""
-        self._path, document, old = path, QTextDocument(self), self._document
+        path, document, old = self._path, QTextDocument(self), self._document
         document.setDefaultFont(self._workspace.theme.font())
         document.setMarkdown(path.read_text("utf-8"))
         _dress(document, self._workspace.theme)
@@ -67,9 +76,6 @@ class Manual(QDialog):
         self._document = document
         self.page.setDocument(document)
         old.deleteLater()
-
-    def _show_again(self) -> None:
-        self._show(self._path)
 
     def _follow(self, link: QUrl) -> None:
         path = (self._path.parent / link.path()).resolve() if link.path() else self._path
