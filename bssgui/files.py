@@ -95,7 +95,7 @@ def flush_to_disk(path: Path) -> None:
         os.fsync(file.fileno())
 
 
-def folder_lock(folder: Path) -> "BaseFileLock":
+def folder_lock(folder: Path) -> BaseFileLock:
     """A claim that ends when its process does. Acquiring one that is held raises OSError at once."""
     from filelock import FileLock  # slow to import, and the window's start need not wait for it
 

@@ -67,8 +67,8 @@ def install_project(extras: str) -> None:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 - this script runs before anything has checked
-        sys.exit("bssgui needs Python 3.11 or later.")
+    if sys.version_info < (3, 15):  # noqa: UP036 - this script runs before anything has checked
+        sys.exit("bssgui needs Python 3.15 or later.")
     verb = arguments[0] if arguments else ""
     try:
         if sys.platform == "linux":

@@ -88,7 +88,7 @@ class Recorder:
                     self.n_dropouts += overflowed
         except queue.Empty:
             self.problem = "The sound input has gone."
-        except (soundfile.SoundFileError, AssertionError):  # soundfile asserts that a write was whole
+        except soundfile.SoundFileError, AssertionError:  # soundfile asserts that a write was whole
             self.problem = "The disk is full or has gone."
         finally:
             devices.close_stream(self._stream)

@@ -77,7 +77,7 @@ def _packets(container: av.container.InputContainer, streams: list[av.AudioStrea
     """The packets up to the end, or up to damage that the container cannot get past, which `finish` reports."""
     try:
         yield from container.demux(*streams)
-    except (av.InvalidDataError, av.EOFError):
+    except av.InvalidDataError, av.EOFError:
         return
 
 

@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Real
 from bssgui.dsp.resampling import resample
-
-T = TypeVar("T", float, Real)
 
 _SPARE_END_S = 0.1  # a codec's padding, or rounding, does not lengthen the recording
 
@@ -22,7 +20,7 @@ class Cut:
     stop_s: float
     resume_s: float
     """Later than `stop_s` if it was the track's own recorder."""
-    timing: "Timing"
+    timing: Timing
     """Of the track from there on."""
 
 
@@ -41,11 +39,11 @@ class Timing:
     def speed(self) -> float:
         return 1 + self.drift_ppm * 1e-6
 
-    def seen_from(self, other: "Timing") -> "Timing":
+    def seen_from(self, other: Timing) -> Timing:
         """The same track on the axis of the one that has the `other` timing."""
         return Timing((self.start_s - other.start_s) * other.speed, (self.speed / other.speed - 1) * 1e6)
 
-    def own_s(self, common_s: T) -> T:
+    def own_s[T: (float, Real)](self, common_s: T) -> T:
         """The time by the track's own clock, leaving cuts aside."""
         return (common_s - self.start_s) * self.speed
 
@@ -60,7 +58,7 @@ class Timing:
         return {"start_s": self.start_s, "drift_ppm": self.drift_ppm} | ({"cuts": cuts} if cuts else {})
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Timing":
+    def from_json(cls, data: Mapping[str, Any]) -> Timing:
         """Nonsense raises KeyError, TypeError or ValueError."""
         cuts = tuple(Cut(float(c["stop_s"]), float(c["resume_s"]), cls.from_json(c)) for c in data.get("cuts", ()))
         timing = cls(float(data["start_s"]), float(data["drift_ppm"]), cuts)

@@ -30,6 +30,8 @@ class Recording(ABC):
     """Whether it went through a codec such as MP3 or AAC."""
     repairs: tuple[str, ...] = ()
     """Sentences on damage that was got round to open it."""
+    time_reference_s: float | None = None
+    """The time of day of its first sample, in seconds after midnight, if the recorder stamped it (BWF)."""
 
     @property
     def duration_s(self) -> float:

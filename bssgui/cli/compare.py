@@ -61,7 +61,7 @@ def run(arguments: Namespace) -> int:
     return int(len(found) < len(scenes) * len(study.titles))
 
 
-def _study(arguments: Namespace) -> "Study":
+def _study(arguments: Namespace) -> Study:
     from bssgui.engine.settings import Settings
     from bssgui.engine.validation import check_settings
     from bssgui.project.study import Study

@@ -70,7 +70,7 @@ def export_options(arguments: Namespace) -> ExportOptions:
     return ExportOptions(arguments.mic, arguments.format, arguments.turns, arguments.arrays, arguments.overwrite)
 
 
-def recipe(arguments: Namespace, iteration: int | None = None) -> "Recipe":
+def recipe(arguments: Namespace, iteration: int | None = None) -> Recipe:
     from bssgui.engine.settings import Settings
     from bssgui.engine.touches import Touches
     from bssgui.methods.base import Mark
@@ -98,7 +98,7 @@ def recipe(arguments: Namespace, iteration: int | None = None) -> "Recipe":
     return recipe
 
 
-def at_iteration(result: "Result", iteration: int | None, aligned: bool = True) -> "Result":
+def at_iteration(result: Result, iteration: int | None, aligned: bool = True) -> Result:
     if iteration is None:
         return result.at(-1, aligned)
     if not 1 <= iteration <= len(result.steps):

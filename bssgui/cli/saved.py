@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--accept-changed", action="store_true", help="use the recording even though it has changed")
 
 
-def opened(files: list[Path], report: "Report") -> "Project":
+def opened(files: list[Path], report: Report) -> Project:
     """The saved project that `files` names, or else a new one of their recording."""
     from bssgui.audio.reading import open_recording
     from bssgui.engine.checking.checkup import check
@@ -33,7 +33,7 @@ def opened(files: list[Path], report: "Report") -> "Project":
     return Project(check(recording, lambda done: report("Checking", done)))
 
 
-def chosen_run(arguments: Namespace) -> tuple["Project", "Result"]:
+def chosen_run(arguments: Namespace) -> tuple[Project, Result]:
     from bssgui.project import storage
     from bssgui.project.sources import AudioChangedError, AudioMissingError, Search
 

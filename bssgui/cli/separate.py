@@ -70,7 +70,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _opened(arguments: Namespace, report: "Report") -> "Project":
+def _opened(arguments: Namespace, report: Report) -> Project:
     from bssgui.engine.geometry_file import read_geometry
     from bssgui.project.comparison import read_references
 

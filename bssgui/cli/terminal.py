@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def progress_bar(quiet: bool, title: str = "") -> Iterator["Report"]:
+def progress_bar(quiet: bool, title: str = "") -> Iterator[Report]:
     """A bar with the time left, shown on a terminal alone. It starts afresh when the fraction falls."""
     from tqdm import tqdm
 
@@ -31,7 +31,7 @@ def tell(sentence: str) -> None:
     print(sentence, file=sys.stderr)
 
 
-def list_files(exported: "Exported", quiet: bool) -> None:
+def list_files(exported: Exported, quiet: bool) -> None:
     for note in exported.notes:
         tell(note)
     for path in () if quiet else exported.paths:

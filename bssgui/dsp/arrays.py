@@ -1,14 +1,14 @@
 """The kinds of array that pass between modules, and the smallest things that are done to them."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Real: TypeAlias = NDArray[np.floating[Any]]
-Complex: TypeAlias = NDArray[np.complexfloating[Any, Any]]
-Index: TypeAlias = NDArray[np.integer[Any]]
-Flags: TypeAlias = NDArray[np.bool_]
+type Real = NDArray[np.floating[Any]]
+type Complex = NDArray[np.complexfloating[Any, Any]]
+type Index = NDArray[np.integer[Any]]
+type Flags = NDArray[np.bool_]
 
 TINY = 1e-20
 """Keeps a single-precision division or logarithm finite for signals scaled to unit level."""

@@ -74,7 +74,9 @@ def match_onsets(first: Real, second: Real, most_drift: float, stretch_s: float)
     _, lag, frames = max(map_slices(best_lag, len(drifts), 1), key=lambda entry: entry[0])
 
     shared = np.arange(max(0, lag), min(n_first, lag + n_second))
-    agreement = np.append(0, np.einsum("bt,bt->t", first[:, shared], second[:, frames[shared - lag]]).cumsum())
+    agreement = np.cumulative_sum(
+        np.einsum("bt,bt->t", first[:, shared], second[:, frames[shared - lag]]), dtype=float, include_initial=True
+    )
     width = min(len(shared), round(stretch_s / ONSET_HOP_S))
     middle = shared[np.argmax(agreement[width:] - agreement[:-width]) + width // 2]
     return Match(float(middle * ONSET_HOP_S), float(frames[middle - lag] * ONSET_HOP_S))

@@ -45,7 +45,9 @@ def positions(rtfs: Complex, hertz: Real, mics_m: Real) -> tuple[Real, Real, Rea
     candidates = _candidates(mics_m)
     arrivals = arrivals_s(mics_m, *candidates)
     expected_s = (arrivals[:, second] - arrivals[:, first]).T
-    lags_s, correlations = _correlations(rtfs[:, second] * rtfs[:, first].conj(), hertz, np.abs(expected_s).max())
+    lags_s, correlations = _correlations(
+        rtfs[:, second] * rtfs[:, first].conj(), hertz, float(np.abs(expected_s).max())
+    )
     agreement = np.zeros((rtfs.shape[2], len(arrivals)))
     for pair, lag_s in enumerate(expected_s):
         place = np.clip((lag_s - lags_s[0]) / (lags_s[1] - lags_s[0]), 0, len(lags_s) - 1.001)

@@ -6,11 +6,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
 
 _THREAD_NAME = "bssgui-slices"
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -60,7 +57,7 @@ def slices(length: int, width: int) -> list[slice]:
     return [slice(start, min(start + width, length)) for start in range(0, length, width)]
 
 
-def map_slices(work: Callable[[slice], T], length: int, width: int) -> list[T]:
+def map_slices[T](work: Callable[[slice], T], length: int, width: int) -> list[T]:
     """Call `work` on each slice and return the results in order.
 
     The slices do not depend on the number of cores, so neither does the result.

@@ -58,7 +58,7 @@ class BssEval:
             return np.square(white).sum(axis=0).reshape(n_estimates, n_channels).sum(axis=1)
 
         own = np.stack([projected(*pair) for pair in zip(self._each, targets, strict=True)])
-        spanned = projected(self._all, np.vstack(list(targets)))
+        spanned = projected(self._all, targets.reshape(-1, targets.shape[2]))
         total = np.einsum("ecs,ecs->e", estimates, estimates, dtype=np.float64)
         true = self._energies[:, None]
         shared = np.einsum("rcec->re", cross[..., 0].reshape(self._n_sources, n_channels, n_estimates, n_channels))

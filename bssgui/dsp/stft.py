@@ -22,7 +22,7 @@ class Framing:
     hop: int
 
     @classmethod
-    def lasting(cls, frame_s: float, sample_rate: int, overlap: int = 4) -> "Framing":
+    def lasting(cls, frame_s: float, sample_rate: int, overlap: int = 4) -> Framing:
         """Frames of about `frame_s`, so that bins are the same width in hertz at every rate."""
         hop = scipy.fft.next_fast_len(max(1, round(frame_s * sample_rate / overlap)), real=True)
         return cls(sample_rate, hop * overlap, hop)

@@ -88,7 +88,7 @@ def score(
     sample_rate: int | None = None,
     *,
     mic: int | None = None,
-) -> "Scores":
+) -> Scores:
     """Score estimates, or a result, against each talker's true sound.
 
     Each reference and estimate is a path, or samples (sample,) or (sample, channel) at `sample_rate`.
@@ -153,7 +153,7 @@ def _samples(given: ArrayLike) -> Real:
     wanted = "Sound must be a path, or real numbers in an array of shape (sample, channel)"
     try:
         samples = np.asarray(given)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{wanted}; this has parts of different lengths or kinds.") from None
     if samples.dtype.kind not in "fi" or samples.ndim not in (1, 2):
         is_array = samples.dtype.kind in "cub" and samples.ndim

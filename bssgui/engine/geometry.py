@@ -41,7 +41,7 @@ class Geometry:
         try:
             rows = tuple(None if row is None else _position(*row) for row in mics_m)
             directions = tuple(float(azimuth) for azimuth in azimuths_deg)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             raise InputError("Each position must be two or three numbers, and each direction one number.") from None
         return cls(rows, directions)
 

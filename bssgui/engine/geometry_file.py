@@ -66,7 +66,7 @@ def _from_json(text: str, n_channels: int, unit: str | None) -> Geometry:
         raise InputError('it needs one list of positions, called "mics_m", "mics_cm" or "mics_mm".')
     try:
         rows = [row and [float(value) * UNITS_M[named[0]] for value in row] for row in values[f"mics_{named[0]}"]]
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError("each position must be a list of two or three numbers.") from None
     return Geometry.of(_row_per_mic(rows, n_channels), values.get("azimuths_deg") or ())
 

@@ -168,7 +168,7 @@ class Result:
     def aligned(self) -> bool:
         return self._moment.aligned
 
-    def at(self, index: int, aligned: bool = True) -> "Result":
+    def at(self, index: int, aligned: bool = True) -> Result:
         """The result at `steps[index]`, or the nearest step whose model was kept, in the final order of sources."""
         if not is_whole(index):
             raise refusal(index, "An iteration is chosen by its index in `steps`")
@@ -177,7 +177,7 @@ class Result:
         nearest = min(kept_steps(self.steps), key=lambda kept: abs(kept - index % len(self.steps)))
         return replace(self, chosen=Moment(nearest, aligned))
 
-    def touched(self, touches: Touches) -> "Result":
+    def touched(self, touches: Touches) -> Result:
         require_kind(touches, Touches, "Give names, strength and edits in a Touches")
         Touches(edits=touches.edits).check(self.n_sources)
         return replace(self, touches=touches)
@@ -209,7 +209,7 @@ class Result:
         return stored_fit.to_arrays(self.fit)
 
     @classmethod
-    def from_arrays(cls, checkup: Checkup, arrays: Mapping[str, np.ndarray]) -> "Result":
+    def from_arrays(cls, checkup: Checkup, arrays: Mapping[str, np.ndarray]) -> Result:
         """The result that `to_arrays` stored. Damaged data raises KeyError, TypeError or ValueError."""
         return cls(stored_fit.from_arrays(checkup.recording, arrays))
 

@@ -22,12 +22,14 @@ class Settings:
     seed: int = 0
     options: Mapping[str, Value] = field(default_factory=dict)
     """The method's options, where they are not to have their defaults."""
+    mend: bool = True
+    """Whether a microphone is left out for as long as it thumps or crackles. Otherwise it is used as recorded."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Settings":
+    def from_json(cls, data: Mapping[str, Any]) -> Settings:
         return cls(
             method=data["method"],
             n_sources=data["n_sources"],
@@ -36,4 +38,5 @@ class Settings:
             marks=tuple(Mark(**mark) for mark in data["marks"]),
             seed=data["seed"],
             options=dict(data["options"]),
+            mend=data.get("mend", True),
         )

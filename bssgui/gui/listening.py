@@ -9,7 +9,8 @@ from bssgui.audio.loudness import amplified
 from bssgui.audio.playback import Player
 from bssgui.audio.programme import Feed
 from bssgui.dsp.arrays import Real
-from bssgui.engine.checking.checkup import Checkup, channel_names
+from bssgui.engine.checking.checkup import Checkup
+from bssgui.engine.checking.findings import channel_names
 from bssgui.engine.result import Mic, Result
 from bssgui.engine.touches import RESIDUAL
 from bssgui.errors import OutputError

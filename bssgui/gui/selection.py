@@ -1,18 +1,16 @@
 """What the views share: where the user is looking and pointing. Assign to a field, and its signal is sent."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from bssgui.dsp.arrays import Flags, Real
 from bssgui.engine.regions import Region
 
-T = TypeVar("T")
 Span = tuple[float, float]
 
 
-class Watched(Generic[T]):
+class Watched[T]:
     """An attribute `x` that sends its owner's signal `x_changed` when it takes a new value."""
 
     def __init__(self, default: T) -> None:

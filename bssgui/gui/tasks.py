@@ -5,13 +5,11 @@ import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from bssgui.errors import BssguiError
-
-T = TypeVar("T")
 
 _CLOSING_S = 3.0
 
@@ -48,7 +46,7 @@ class Tasks(QObject):
     def busy(self, key: Hashable) -> bool:
         return key in self._running
 
-    def run(
+    def run[T](
         self,
         key: Hashable,
         work: Callable[[], T],

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
@@ -11,8 +10,6 @@ from bssgui.engine.exporting.export import Report
 from bssgui.errors import OutputError, sentence_for
 from bssgui.gui.pace import Pace
 from bssgui.gui.widgets import Line, button, describe
-
-T = TypeVar("T")
 
 _UNSEEN_MS, _LOOK_MS = 300, 20
 
@@ -69,7 +66,7 @@ class _Waiting(QDialog):
         self.bar.setValue(round(1000 * self._watch.fraction))
 
 
-def wait_for(parent: QWidget, title: str, work: Callable[[Report], T], cancellable: bool = True) -> T:
+def wait_for[T](parent: QWidget, title: str, work: Callable[[Report], T], cancellable: bool = True) -> T:
     """Run `work` on another thread while the window stays alive, with a progress dialog if it takes a while.
 
     Raises what `work` raised, or `Cancelled`.

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -25,8 +25,6 @@ from PySide6.QtWidgets import (
 
 from bssgui.gui.look.icons import set_icon
 
-W = TypeVar("W", bound=QWidget)
-L = TypeVar("L", bound=QLayout)
 Margins = tuple[int, int, int, int]
 """Left, top, right and bottom."""
 
@@ -41,14 +39,14 @@ def no_mnemonic(text: str) -> str:
     return text.replace("&", "&&")
 
 
-def describe(widget: W, name: str, tip: str) -> W:
+def describe[W: QWidget](widget: W, name: str, tip: str) -> W:
     """Give a control its accessible name and its tooltip."""
     widget.setAccessibleName(name)
     widget.setToolTip(tooltip(tip))
     return widget
 
 
-def with_role(widget: W, role: str) -> W:
+def with_role[W: QWidget](widget: W, role: str) -> W:
     """Choose one of the looks in `style`: muted, heading, title, warning or error for labels, primary, card..."""
     if widget.property("role") != role:
         widget.setProperty("role", role)
@@ -65,7 +63,7 @@ def vbox(parent: QWidget | None = None, *, spacing: int, margins: Margins | None
     return _spaced(QVBoxLayout(parent) if parent else QVBoxLayout(), spacing, margins)
 
 
-def _spaced(layout: L, spacing: int, margins: Margins | None) -> L:
+def _spaced[L: QLayout](layout: L, spacing: int, margins: Margins | None) -> L:
     layout.setSpacing(spacing)
     if margins:
         layout.setContentsMargins(*margins)

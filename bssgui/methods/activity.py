@@ -78,7 +78,7 @@ def signatures(spectra: Spectra, n_components: int, wanted: Index | None = None)
     before = np.concatenate([power[..., :1], power[..., :-1]], axis=2)
     weights = power / (power + quantile(power, _QUIET_SHARE)) * (power / (power + before))
     frames = _chosen_frames(weights.mean(axis=(0, 1)), wanted)
-    values, weights, power = (np.take(each, frames, axis=2) for each in (values, weights, power))
+    values, weights, power = values.take(frames, axis=2), weights.take(frames, axis=2), power.take(frames, axis=2)
     bearings = values / np.sqrt(power)
     return Signatures(frames, spectra.times_s[frames], bearings, _directions(bearings, weights, n_components), weights)
 

@@ -10,7 +10,7 @@ both models' odds of that source against noise alone depend on the frame through
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple, Self, TypeVar
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -70,7 +70,7 @@ class Beamformers(BinwiseModel):
         """The covariance whose power the beamformers minimise."""
         return self.noise
 
-    def heard_gain(self, expect: Callable[[], "Expected"]) -> Real | None:
+    def heard_gain(self, expect: Callable[[], Expected]) -> Real | None:
         """What the beamformers' output is multiplied by, (bin, source, frame). `expect` runs the E-step."""
         return expect().posterior[:, :-1]
 
@@ -125,7 +125,7 @@ class Beamformers(BinwiseModel):
     def _precision(self) -> Complex:
         return np.linalg.inv(loaded(self.minimised, LOADING))
 
-    def _expected(self, spectra: Complex, precision: Complex, log_evidence: Real | None = None) -> "Expected":
+    def _expected(self, spectra: Complex, precision: Complex, log_evidence: Real | None = None) -> Expected:
         return expected(spectra, self.prior, self.transfer, precision, self.log_odds, log_evidence)
 
 
@@ -227,10 +227,7 @@ def masks_start(band: Band, masks: Real, covariance: Complex) -> Moments:
     return first.moments(band.spectra, covariance)
 
 
-M = TypeVar("M", bound=Beamformers)
-
-
-def em(band: Band, model_of: Callable[[Parameters], M]) -> Iterator[tuple[M, float]]:
+def em[M: Beamformers](band: Band, model_of: Callable[[Parameters], M]) -> Iterator[tuple[M, float]]:
     covariance = covariance_of(band.spectra)
     moments = paper_start(band, covariance) if band.masks is None else masks_start(band, band.masks, covariance)
     while True:

@@ -7,7 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import islice
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -18,8 +18,6 @@ from bssgui.dsp.stft import Framing
 from bssgui.methods import cacgmm
 from bssgui.methods.base import Model, Problem, State
 from bssgui.methods.catalogue import PaperOptions
-
-T = TypeVar("T")
 
 _BAND_POINTS = 1 << 15  # time-frequency points: few enough for a band's arrays to stay in cache
 _BURST_VALUES = 8_000_000  # spectral values that are worked on between two chances to cancel
@@ -45,7 +43,7 @@ class BinwiseModel(Model):
         """`posterior`, on one thread."""
 
     @abstractmethod
-    def refitting(self, band: "Band") -> Iterator[tuple[Any, float]]:
+    def refitting(self, band: Band) -> Iterator[tuple[Any, float]]:
         """The EM that made this model, with the same options, on other data."""
 
     def posterior(self, spectra: Complex) -> Real:
@@ -120,7 +118,7 @@ Em = Callable[[Band], Iterator[tuple[BinwiseModel, float]]]
 """Yields without end the model after each iteration, and its log-likelihood summed over the band."""
 
 
-def in_bands(work: Callable[[slice], T], spectra: Complex) -> list[T]:
+def in_bands[T](work: Callable[[slice], T], spectra: Complex) -> list[T]:
     return map_slices(work, len(spectra), _band_width(spectra))
 
 
@@ -215,7 +213,7 @@ class _Fits:
             yield from self.em(Band(self.framing, spectra[bins], n_sources, rng, start, log_evidence))
 
         bands = slices(n_bins, _band_width(spectra))
-        running = list(map(fitting, bands, self.problem.rng.spawn(len(bands))))
+        running = list(map(fitting, bands, self.problem.rng.spawn(len(bands)), strict=True))
         # Each bin's small matrices cost as much as n_mics² frames.
         burst = max(2, _BURST_VALUES // (_band_width(spectra) * (n_mics + 3 * n_sources) * (n_frames + n_mics**2)))
         for _ in range(iterations):
@@ -240,7 +238,7 @@ def _heard(posterior: Real, spectrum: Complex, hertz: Real) -> Index:
     return np.flatnonzero(leads.mean(axis=1) >= _HEARD)
 
 
-def _stepped(running: Sequence[Iterator[T]]) -> list[T]:
+def _stepped[T](running: Sequence[Iterator[T]]) -> list[T]:
     return map_slices(lambda one: next(running[one.start]), len(running), 1)
 
 

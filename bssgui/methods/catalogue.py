@@ -30,7 +30,7 @@ class Method:
     pair_only: bool = False
     """Whether it listens to two microphones alone, however many there are."""
 
-    def fit(self, problem: "Problem", options: Options) -> Iterator["State"]:
+    def fit(self, problem: Problem, options: Options) -> Iterator[State]:
         return import_module(f"bssgui.methods.{self.name}").fit(problem, options)
 
     def n_steps(self, n_sources: int, n_mics: int, options: Options) -> int:

@@ -115,10 +115,10 @@ class Clustering:
                 peaks[n_sources:] = 1
                 clustering.evidence = np.minimum(peaks / _PRESENT, 1) ** 4
             # A source that is absent must lose its weight quickly, or it would learn the echoes of one that speaks.
-            activity = clustering.activity.mean(axis=0, keepdims=True)
-            sources = activity[:, :n_sources]
+            pooled: Real = clustering.activity.mean(axis=0, keepdims=True)
+            sources = pooled[:, :n_sources]
             sources[:] = sharpened(sources) * sources.sum(axis=1, keepdims=True)
-            clustering.activity = np.broadcast_to(activity, clustering.activity.shape)
+            clustering.activity = np.broadcast_to(pooled, clustering.activity.shape)
         finished(clustering.iterate(1, Sharing.NEARBY))
         return clustering
 
@@ -128,7 +128,7 @@ class Clustering:
         rows = np.arange(n_rows, dtype=np.float32)
         centres = rows[::_ROWS_PER_WEIGHT, None] + np.float32((_ROWS_PER_WEIGHT - 1) / 2)
         if sharing is Sharing.NONE:
-            weights = np.ones((1, n_classes, n_frames), np.float32)
+            weights: Real = np.ones((1, n_classes, n_frames), np.float32)
         elif sharing is Sharing.ALL:
             weights = self.activity.mean(axis=0, keepdims=True)
         else:

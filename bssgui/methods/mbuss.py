@@ -36,7 +36,7 @@ class Ratios:
     """Of both microphones, (bin, frame)."""
 
     @classmethod
-    def of(cls, spectra: Complex) -> "Ratios":
+    def of(cls, spectra: Complex) -> Ratios:
         magnitude = np.abs(spectra) + np.float32(TINY**0.5)
         first, second = magnitude[:, 0], magnitude[:, 1]
         phasor = spectra[:, 0] * spectra[:, 1].conj() / (first * second)
@@ -81,7 +81,7 @@ class RatioMixture(BinwiseModel):
         ratio = np.exp(self.level + 1j * self.phase)
         return np.stack([ratio, np.ones_like(ratio)], axis=1)  # (3)
 
-    def refitting(self, band: Band) -> Iterator[tuple["RatioMixture", float]]:
+    def refitting(self, band: Band) -> Iterator[tuple[RatioMixture, float]]:
         return em(band, self.weighting)
 
 

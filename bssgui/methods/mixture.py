@@ -90,7 +90,7 @@ def without_dc(samples: Real) -> Real:
     """A single-precision copy of (channel, sample) less each channel's mean. Digital silence stays silent."""
     result = np.array(samples, np.float32, order="C")
     sounding = result.any(axis=0)
-    mean = (result.sum(axis=1, dtype=np.float64) / max(1, np.count_nonzero(sounding))).astype(np.float32)
+    mean = (result.sum(axis=1, dtype=np.float64) / max(1, int(np.count_nonzero(sounding)))).astype(np.float32)
     np.subtract(result, mean[:, None], out=result, where=True if sounding.all() else sounding)
     return result
 

@@ -2,18 +2,15 @@
 
 from collections.abc import Generator, Iterator
 from dataclasses import replace
-from typing import TypeAlias, TypeVar
 
 from bssgui.dsp.parallel import one_blas_thread
 from bssgui.methods.base import State
 
-T = TypeVar("T")
-
-Work: TypeAlias = Generator[State | None, None, T]
+type Work[T] = Generator[State | None, None, T]
 """Yields a state where it has one to show, and None to offer a pause. The states' fractions are left to `paced`."""
 
 
-def finished(work: Work[T]) -> T:
+def finished[T](work: Work[T]) -> T:
     """Do all the work, and return its result."""
     try:
         with one_blas_thread():

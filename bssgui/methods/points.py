@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import isqrt
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +13,6 @@ from bssgui.dsp.parallel import map_slices, slices
 from bssgui.dsp.stft import Framing
 from bssgui.dsp.whitening import whitener
 from bssgui.methods.pacing import Work, finished
-
-T = TypeVar("T")
 
 ROW_HZ = 31.25
 """Neighbouring frequencies share their activity in rows of about this width."""
@@ -82,12 +79,12 @@ class Points:
         self._keep = keep and 4 * self.n_bins * self.n_components**2 * self.n_frames <= _KEPT_BYTES
         self._kept: dict[int, Band] = {}
 
-    def sweep(self, work: Callable[[Band], T]) -> Work[list[T]]:
+    def sweep[T](self, work: Callable[[Band], T]) -> Work[list[T]]:
         """Call `work` on each band, and return the results from the lowest up."""
         cost = self.n_components * (self.n_components + 4) * (1 if self._kept else 4)
         return _in_bursts(lambda bins: work(self._band(bins)), self.framing, self.spectra, cost * self.n_frames)
 
-    def bands(self, work: Callable[[slice], T]) -> list[T]:
+    def bands[T](self, work: Callable[[slice], T]) -> list[T]:
         """Call `work` on each band's bins, without a pause or outer products."""
         return finished(_in_bursts(work, self.framing, self.spectra, 1))
 
@@ -131,7 +128,7 @@ def _bins_per_row(framing: Framing) -> int:
     return max(1, round(ROW_HZ / framing.bin_hz))
 
 
-def _in_bursts(work: Callable[[slice], T], framing: Framing, spectra: Complex, values_per_bin: int) -> Work[list[T]]:
+def _in_bursts[T](work: Callable[[slice], T], framing: Framing, spectra: Complex, values_per_bin: int) -> Work[list[T]]:
     n_bins, _, n_frames = spectra.shape
     row = _bins_per_row(framing)
     width = row * max(1, _BAND_POINTS // (row * n_frames))
@@ -143,5 +140,5 @@ def _in_bursts(work: Callable[[slice], T], framing: Framing, spectra: Complex, v
     return results
 
 
-def _on_all_cores(work: Callable[[slice], T], bands: list[slice]) -> list[T]:
+def _on_all_cores[T](work: Callable[[slice], T], bands: list[slice]) -> list[T]:
     return map_slices(lambda one: work(bands[one.start]), len(bands), 1)

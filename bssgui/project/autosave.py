@@ -34,7 +34,7 @@ class Autosave:
         self._closed = False
 
     @classmethod
-    def new(cls, root: Path) -> "Autosave":
+    def new(cls, root: Path) -> Autosave:
         return cls(root / secrets.token_hex(6))
 
     def write(self, snapshot: Project) -> None:
@@ -109,7 +109,7 @@ def orphans(root: Path) -> Iterator[Orphan]:
             continue
         try:
             name = json.loads((folder / _INDEX).read_bytes())["project"]["recording"]["name"]
-        except (FileNotFoundError, ValueError, LookupError, TypeError):
+        except FileNotFoundError, ValueError, LookupError, TypeError:
             autosave.discard()  # the crash came before the first copy was whole
         except OSError:
             autosave.release()

@@ -53,7 +53,7 @@ class _Receipt:
     files: dict[Path, Fingerprint]
 
     @classmethod
-    def read(cls, path: Path) -> "_Receipt | None":
+    def read(cls, path: Path) -> _Receipt | None:
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
             data = json.loads(path.read_bytes())
             files = {path.with_name(name): Fingerprint(*status) for name, status in data["files"].items()}

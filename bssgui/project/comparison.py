@@ -81,7 +81,7 @@ class Pairing:
     """The first's (source, column), and zero where the other was not separated."""
 
     @classmethod
-    def of(cls, first: Result, other: Entry) -> "Pairing":
+    def of(cls, first: Result, other: Entry) -> Pairing:
         mine, theirs = edited_levels(first), _levels(other, first.recording)
         if not (found := partners(mine, theirs)):
             raise InputError("These two cover different stretches of the recording, so they cannot be compared.")
@@ -109,7 +109,7 @@ class Pairing:
         """What makes `sound` as loud as the first's `tracks`, measured where those have most to say."""
         power = self.levels[[track for track in tracks if track != RESIDUAL] or slice(None)].sum(axis=0)
         columns = np.flatnonzero(self.levels.any(axis=0))
-        width = min(round(_MEASURED_S / LEVEL_STEP_S), columns[-1] + 1 - columns[0])
+        width = min(round(_MEASURED_S / LEVEL_STEP_S), int(columns[-1] + 1 - columns[0]))
         total = np.append(0, np.cumsum(np.sqrt(power[columns[0] : columns[-1] + 1], dtype=float)))
         first = columns[0] + int(np.argmax(total[width:] - total[:-width]))
         edges = level_edges(0, self.first.recording.n_samples, self.first.sample_rate)

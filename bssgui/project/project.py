@@ -61,15 +61,15 @@ class _Step:
 class Project:
     """Change it through its methods, which keep the history and tell the listeners. Only `view` is set directly."""
 
-    checkup: "Checkup"
-    geometry: "Geometry | None" = None
+    checkup: Checkup
+    geometry: Geometry | None = None
     """Where the microphones are, if the user has said."""
     references: Real | None = None
     """The true images (source, channel, sample), if known."""
     reference_names: tuple[str, ...] = ()
     reference_notes: tuple[str, ...] = ()
     """Sentences on what was done to bring the references into step."""
-    scene: "Scene | None" = None
+    scene: Scene | None = None
     """The simulated room that the recording was rendered from, if it was."""
     marks: tuple[Mark, ...] = ()
     mark_names: tuple[str, ...] = ()
@@ -117,7 +117,7 @@ class Project:
         self.path, self.saved_revision = path, revision
         self._tell()
 
-    def snapshot(self) -> "Project":
+    def snapshot(self) -> Project:
         """A cheap copy that later changes leave alone, for another thread to save."""
         runs = {run: replace(run) for run in self.runs}
         current = self.current and runs[self.current]

@@ -35,7 +35,7 @@ class Rendering:
         return np.array(self.scene.azimuths_deg)
 
 
-def render(scene: Scene, read_file: "VoiceReader | None" = None) -> Rendering:
+def render(scene: Scene, read_file: VoiceReader | None = None) -> Rendering:
     """Simulate the recording. `read_file` is needed only for voices that are the user's own files."""
     # These take over a second to import, which a window that renders nothing should not pay.
     from scipy.signal import oaconvolve

@@ -3,12 +3,9 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Cache(Generic[T]):
+class Cache[T]:
     """Keeps the most recently used values while their sizes sum to at most `capacity`, and always the newest.
 
     A thread that asks for what another is computing waits for it, while other keys stay free.

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from bssgui.engine.fitting.steps import regrid
 from bssgui.methods.base import Model
 from bssgui.methods.mixture import Mixture, without_dc
 from bssgui.methods.treble import Treble
-
-T = TypeVar("T")
 
 
 class Look:
@@ -144,7 +142,7 @@ class Look:
         has_noise = posterior.shape[1] > self.n_sources
         return self._all_frames(posterior, np.eye(posterior.shape[1])[:, -1:] if has_noise else 1 / self.n_sources)
 
-    def _once(self, name: str, compute: Callable[[], T]) -> T:
+    def _once[T](self, name: str, compute: Callable[[], T]) -> T:
         if name not in self._computed:
             with self._lock, one_blas_thread():
                 if name not in self._computed:

@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from bssgui.dsp.stft import Framing
 from bssgui.errors import OutputError, cause_of
 from bssgui.files import scratch_folder
 from bssgui.methods.base import Model
-
-T = TypeVar("T")
 
 
 class Packer:
@@ -76,7 +74,7 @@ def arrays_in(value: Any) -> Iterator[np.ndarray]:
             yield from arrays_in(item)
 
 
-def canonical(value: T) -> T:
+def canonical[T](value: T) -> T:
     """The model as it is after saving and loading. Rounding depends on memory layout, and the sound must not."""
     result: Any = value
     if isinstance(value, np.ndarray):

@@ -28,7 +28,7 @@ class Sketch:
     step_s: float
 
     @classmethod
-    def blank(cls, span: Span, n_sources: int, hop_s: float) -> "Sketch":
+    def blank(cls, span: Span, n_sources: int, hop_s: float) -> Sketch:
         rate = span.recording.sample_rate
         step_s = max(hop_s, span.duration_s / _MOST_COLUMNS)
         shape = (_LONG_ROWS if span.is_long else _SHORT_ROWS, n_sources + 1, int(np.ceil(span.duration_s / step_s)) + 1)

@@ -65,7 +65,7 @@ class Beams:
     @cached_property
     def map_hertz(self) -> Real:
         """Up to where the lobes of widely spaced microphones grow too fine to draw."""
-        spread_s = np.ptp(self.arrivals_s(self.places), axis=1).max()
+        spread_s = float(np.ptp(self.arrivals_s(self.places), axis=1).max())
         return self.hertz[self.hertz <= ladder(_MOST_LOBES / (4 * spread_s + TINY), _MAP_TOPS_HZ)]
 
     @cached_property
@@ -126,7 +126,7 @@ def pattern_chart(subject: Subject) -> Chart:
     everyone = set(range(len(gains_db)))
     bold = everyone & subject.heard or everyone
     # Over a band the nulls can be shallow. At one frequency the axis stays put, as the cursor sweeps it.
-    depth_db = ladder(-gains_db.min(), (6, 15, _RANGE_DB)) if subject.band_hz else _RANGE_DB
+    depth_db = ladder(-float(gains_db.min()), (6, 15, _RANGE_DB)) if subject.band_hz else _RANGE_DB
     plot = _against_delay(beams, gains_db, bold, depth_db) if beams.mics_m is None else _polar(beams, gains_db, bold)
     if (aim := subject.aim) is not None:
         line = _xy(aim, [0, 1]) if plot.square_pad else ([aim, aim], [plot.y.low, plot.y.high])
@@ -212,7 +212,7 @@ def _polar(beams: Beams, gains_db: Real, bold: set[int]) -> Plot:
     # The rings are numbered under a half circle's edge, or else where fewest beams reach.
     along = angles[0] if len(angles) <= 181 else min((90, 270), key=lambda angle: gains_db[:, angle].max())
     layers += [_beside(along, 2 / 3, along - 90, "−10 dB"), _beside(along, 1 / 3, along - 90, "−20")]
-    across, up = (Axis(min(part.min(), 0), max(part.max(), 0)) for part in _xy(angles, 1))
+    across, up = (Axis(float(part.min(initial=0)), float(part.max(initial=0))) for part in _xy(angles, 1))
     return Plot(across, up, tuple(layers), framed=False, square_pad=(2.9, 1.5, 2.9, 1.5))
 
 
@@ -223,7 +223,8 @@ def _beside(angle_deg: float, radius: float, towards_deg: float, text: str, badg
 
 
 def _xy(angle_deg: ArrayLike, radius: ArrayLike) -> tuple[Real, Real]:
-    return np.multiply(radius, np.cos(np.radians(angle_deg))), np.multiply(radius, np.sin(np.radians(angle_deg)))
+    angle, length = np.radians(np.asarray(angle_deg, float)), np.asarray(radius, float)
+    return length * np.cos(angle), length * np.sin(angle)
 
 
 def _within(places: Real, azimuths_deg: Real) -> Real:

@@ -16,7 +16,7 @@ class Kind:
     module: str
     function: str
 
-    def make(self, subject: "Subject") -> "Chart":
+    def make(self, subject: Subject) -> Chart:
         return getattr(import_module(f"bssgui.gui.charts.{self.module}"), self.function)(subject)
 
 

@@ -138,7 +138,7 @@ def _law(subject: Subject, bins: Index, x: Real, y: Real, shares: Real) -> CueLa
 def _axes(cloud: Cloud, band: slice) -> tuple[Axis, Axis]:
     """Wide enough for most of the louder points round about these frequencies, so that they stay put in a sweep."""
     bins = spread(slice(int(band.start / 1.3), min(int(band.stop * 1.3) + 1, len(cloud.hertz))), 2 * _BAND_BINS)
-    loud = cloud.loudness[bins] >= min(0.5, cloud.loudness[bins].max())
+    loud = cloud.loudness[bins] >= min(0.5, float(cloud.loudness[bins].max()))
     level, phase = (1.15 * float(np.quantile(np.abs(cue[bins][loud]), 0.93)) for cue in cloud.cues)
     reach_db = ladder(DB_PER_NEPER * level, (3, 6, 12, 16, 24, 48))
     return Axis(-reach_db, reach_db, ILD), phase_axis("IPD", ladder(np.degrees(phase), (20, 40, 90, 180)))
@@ -190,5 +190,5 @@ def _histogram(values: Real, weights: Real, axis: Axis) -> Curve:
 
 def _height_axis(curves: list[Curve]) -> Axis:
     """Tall enough for the histogram, and for any marginal that is not a spike."""
-    tallest = [float(np.max(curve.y)) for curve in curves]
+    tallest = [float(np.asarray(curve.y, float).max()) for curve in curves]
     return Axis(0, 1.06 * min(max(tallest), 2 * tallest[0]) + TINY)

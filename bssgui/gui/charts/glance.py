@@ -36,7 +36,7 @@ class Glance:
     """(4, bin, source): the fields of `LaplaceLaw`, if the method fits that law."""
 
     @classmethod
-    def at(cls, look: Look, overall_rtfs: Complex | None) -> "Glance":
+    def at(cls, look: Look, overall_rtfs: Complex | None) -> Glance:
         from bssgui.methods.mbuss import RatioMixture
 
         laplace = None

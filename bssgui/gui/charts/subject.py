@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,8 +21,6 @@ from bssgui.gui.look.theme import SOURCE_COLOURS
 from bssgui.gui.numerals import clock, typeset
 from bssgui.gui.selection import Points, Span
 from bssgui.gui.workspace import Workspace
-
-T = TypeVar("T")
 
 FREQUENCY = "Frequency (kHz)"
 
@@ -137,7 +135,7 @@ def subject_of(workspace: Workspace) -> Subject | None:
     return replace(subject, time_s=(block.start + block.stop) / 2 / project.recording.sample_rate)
 
 
-def remembered(owner: object, key: Hashable, compute: Callable[[], T]) -> T:
+def remembered[T](owner: object, key: Hashable, compute: Callable[[], T]) -> T:
     """Keep a few values for as long as `owner` lives. They must not refer to it."""
     with _lock:
         values = _remembered.setdefault(owner, {})

@@ -145,7 +145,7 @@ class RunsPanel(ListPanel):
             self._pairings = Cache(1)  # a task that was just cancelled may yet fill the old one
             self.masks.show_masks(())
 
-    def _pairing(self) -> "partial[Pairing]":
+    def _pairing(self) -> partial[Pairing]:
         assert self._compared is not None
         return partial(self._pairings.get, self._compared, partial(Pairing.of, *self._compared))
 

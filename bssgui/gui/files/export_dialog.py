@@ -128,7 +128,7 @@ def _last_choices(project: Project, default: ExportOptions) -> tuple[Path, Expor
         chosen = dict(project.view["export"])
         folder = _recording_folder(project) / chosen.pop("folder")
         return folder if folder.parent.is_dir() else usual, ExportOptions(**chosen)
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         return usual, default
 
 

@@ -28,7 +28,7 @@ class Grid:
     n_rows: int
 
     @classmethod
-    def over(cls, view_s: tuple[float, float], size: tuple[int, int], hop_s: float, axis: FrequencyAxis) -> "Grid":
+    def over(cls, view_s: tuple[float, float], size: tuple[int, int], hop_s: float, axis: FrequencyAxis) -> Grid:
         """For a picture of `size`, which is (width, height) in pixels."""
         pixel_s = (view_s[1] - view_s[0]) / min(max(size[0], 1), _MOST_COLUMNS)
         level = max(0, round(math.log2(pixel_s / hop_s)))

@@ -34,7 +34,7 @@ class Plot:
     axis: FrequencyAxis
 
     @classmethod
-    def within(cls, lane: QRectF, view_s: Span, axis: FrequencyAxis, theme: Theme) -> "Plot":
+    def within(cls, lane: QRectF, view_s: Span, axis: FrequencyAxis, theme: Theme) -> Plot:
         """Leaves room for the axis on the left and the colour bar on the right."""
         return cls(lane.adjusted(theme.scaled(48), 0, -theme.scaled(58), 0), view_s, axis)
 

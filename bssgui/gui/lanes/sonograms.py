@@ -42,14 +42,14 @@ class Sheet:
     """(2, track, column): the lowest and the highest sample."""
 
     @classmethod
-    def blank(cls, n_rows: int, n_tracks: int, n_columns: int) -> "Sheet":
+    def blank(cls, n_rows: int, n_tracks: int, n_columns: int) -> Sheet:
         return cls(np.zeros((n_rows, n_tracks, n_columns), np.uint8), np.zeros((2, n_tracks, n_columns), np.float32))
 
     @property
     def nbytes(self) -> int:
         return self.codes.nbytes + self.extremes.nbytes
 
-    def paste(self, other: "Sheet", column: int) -> None:
+    def paste(self, other: Sheet, column: int) -> None:
         first, last = max(column, 0), min(column + other.codes.shape[2], self.codes.shape[2])
         if first < last:
             self.codes[..., first:last] = other.codes[..., first - column : last - column]

@@ -41,7 +41,7 @@ class Theme:
     line_px: float = 1.0
     """Qt draws long curves twenty times slower above 1, so only presenting and print use more."""
 
-    def presenting(self) -> "Theme":
+    def presenting(self) -> Theme:
         return replace(self, font_px=18, line_px=2.5, muted=self.text)
 
     @property

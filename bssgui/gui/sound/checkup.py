@@ -15,7 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from bssgui.engine.checking.checkup import SHORTEST_S, Checkup, channel_names
+from bssgui.engine.checking.checkup import SHORTEST_S, Checkup
+from bssgui.engine.checking.findings import channel_names
 from bssgui.gui.numerals import clock
 from bssgui.gui.widgets import button, describe, label, no_mnemonic, vbox, with_role
 from bssgui.gui.workspace import Workspace
