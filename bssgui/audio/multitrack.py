@@ -1,7 +1,8 @@
 """Several recordings side by side as one, whatever their rates, lengths and clocks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,9 @@ from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Real
 from bssgui.dsp.resampling import resample
 
-_SPARE_END_S = 0.1  # a codec's padding, or rounding, does not lengthen the recording
+TOO_SHORT_FOR_A_WORD_S = 0.1
+"""So much may be left off a track. A codec's padding, or rounding, then does not lengthen the recording."""
+_DAY_S = 86_400
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Timing:
     """How fast its clock runs."""
     cuts: tuple[Cut, ...] = ()
     """In order. The start and the drift above hold up to the first."""
+    guessed: bool = field(default=False, compare=False)
+    """Whether nothing in the sound confirms it."""
 
     @property
     def speed(self) -> float:
@@ -55,26 +60,33 @@ class Timing:
 
     def to_json(self) -> dict[str, Any]:
         cuts = [{"stop_s": cut.stop_s, "resume_s": cut.resume_s, **cut.timing.to_json()} for cut in self.cuts]
-        return {"start_s": self.start_s, "drift_ppm": self.drift_ppm} | ({"cuts": cuts} if cuts else {})
+        optional = {"cuts": cuts, "guessed": self.guessed}
+        return {"start_s": self.start_s, "drift_ppm": self.drift_ppm} | {k: v for k, v in optional.items() if v}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Timing:
         """Nonsense raises KeyError, TypeError or ValueError."""
         cuts = tuple(Cut(float(c["stop_s"]), float(c["resume_s"]), cls.from_json(c)) for c in data.get("cuts", ()))
-        timing = cls(float(data["start_s"]), float(data["drift_ppm"]), cuts)
+        timing = cls(float(data["start_s"]), float(data["drift_ppm"]), cuts, bool(data.get("guessed")))
         times_s = [timing.start_s, *(time_s for cut in cuts for time_s in (cut.stop_s, cut.resume_s))]
-        if not (all(abs(time_s) < 86_400 for time_s in times_s) and abs(timing.drift_ppm) < 10_000):
+        if not (all(abs(time_s) < _DAY_S for time_s in times_s) and abs(timing.drift_ppm) < 10_000):
             raise ValueError("a track's timing is out of range")
         return timing
+
+    def parts(self, start_s: float, stop_s: float) -> list[tuple[Timing, float, float]]:
+        """That stretch of the common axis without the pauses: each part's timing, start and stop."""
+        timings = (self, *(cut.timing for cut in self.cuts))
+        starts_s = [start_s, *(max(start_s, cut.resume_s) for cut in self.cuts)]
+        stops_s = [*(min(stop_s, cut.stop_s) for cut in self.cuts), stop_s]
+        return [part for part in zip(timings, starts_s, stops_s, strict=True) if part[1] < part[2]]
 
     def read(self, track: Recording, sample_rate: int, start: int, stop: int) -> Real:
         """Samples of the common axis, which are silent during a pause."""
         if not self.cuts:
             return self._read_part(track, sample_rate, start, stop)
         samples = np.zeros((track.n_channels, stop - start), np.float32)
-        firsts = [start, *(max(start, round(cut.resume_s * sample_rate)) for cut in self.cuts)]
-        lasts = [*(min(stop, round(cut.stop_s * sample_rate)) for cut in self.cuts), stop]
-        for timing, first, last in zip((self, *(cut.timing for cut in self.cuts)), firsts, lasts, strict=True):
+        for timing, start_s, stop_s in self.parts(start / sample_rate, stop / sample_rate):
+            first, last = round(start_s * sample_rate), round(stop_s * sample_rate)
             if first < last:
                 samples[:, first - start : last - start] = timing._read_part(track, sample_rate, first, last)
         return samples
@@ -89,8 +101,14 @@ class Timing:
 class Multitrack(Recording):
     """The channels of all `tracks` in order, at the highest of their rates, until the last of them ends."""
 
-    def __init__(self, tracks: Sequence[Recording], timings: Sequence[Timing] | None = None) -> None:
-        self.tracks = tuple(tracks)
+    def __init__(
+        self,
+        tracks: Sequence[Recording],
+        timings: Sequence[Timing] | None = None,
+        late_s: Mapping[int, float] | None = None,
+    ) -> None:
+        """`late_s` is by channel: how far one lags the rest of its track, which is then made up for."""
+        self.tracks, self.late_s = tuple(tracks), dict(late_s or {})
         self.timings = tuple(timings or [Timing()] * len(tracks))
         self.sample_rate = max(track.sample_rate for track in tracks)
         self.n_channels = sum(track.n_channels for track in tracks)
@@ -101,13 +119,101 @@ class Multitrack(Recording):
         placed = list(zip(self.tracks, self.timings, strict=True))
         end_s = max(timing.end_s(track) for track, timing in placed)
         fixed_end_s = max((track.duration_s for track, timing in placed if timing == Timing()), default=0)
-        self.n_samples = round(self.sample_rate * (end_s if end_s > fixed_end_s + _SPARE_END_S else fixed_end_s))
+        end_s = end_s if end_s > fixed_end_s + TOO_SHORT_FOR_A_WORD_S else fixed_end_s
+        self.n_samples = round(self.sample_rate * end_s)
 
     def _read(self, start: int, stop: int) -> Real:
-        placed = zip(self.tracks, self.timings, strict=True)
-        return np.concatenate([timing.read(track, self.sample_rate, start, stop) for track, timing in placed])
+        pieces = []
+        for track, timing, channels in zip(self.tracks, self.timings, channel_ranges(self.tracks), strict=True):
+            pieces.append(timing.read(track, self.sample_rate, start, stop))
+            shifts = np.array([round(self.late_s.get(channel, 0) * self.sample_rate) for channel in channels])
+            for shift in set(shifts.tolist()) - {0}:
+                rows = shifts == shift
+                pieces[-1][rows] = timing.read(track, self.sample_rate, start + shift, stop + shift)[rows]
+        return np.concatenate(pieces)
+
+
+def channel_ranges(tracks: Sequence[Recording]) -> list[range]:
+    """The numbers that each track's channels have when the tracks are side by side."""
+    return [range(*ends) for ends in pairwise([0, *accumulate(track.n_channels for track in tracks)])]
 
 
 def files_of(recording: Recording) -> tuple[Recording, ...]:
     """Its files, each whole: the sound tracks of one file share a clock, and stay together."""
-    return recording.tracks if isinstance(recording, Multitrack) and len(recording.paths) > 1 else (recording,)
+    return side_by_side(recording).tracks
+
+
+def side_by_side(recording: Recording) -> Multitrack:
+    """It as a Multitrack whose tracks are its files. A file of several sound tracks has a path that they lack."""
+    if isinstance(recording, Multitrack) and recording.paths == tuple(p for t in recording.tracks for p in t.paths):
+        return recording
+    return Multitrack([recording])
+
+
+def on_one_clock(recording: Recording, channels: Sequence[int]) -> bool:
+    """Whether the delays between these channels are as one recorder caught them, so that they tell directions."""
+    if not isinstance(recording, Multitrack):
+        return True
+    placed = zip(recording.tracks, recording.timings, channel_ranges(recording.tracks), strict=True)
+    used = [(track, timing, [c - own.start for c in channels if c in own]) for track, timing, own in placed]
+    timings = [timing for _, timing, numbers in used if numbers]
+    return (
+        len({recording.late_s.get(channel, 0) for channel in channels}) < 2
+        and (len(timings) < 2 or (len(set(timings)) == 1 and not any(timing.guessed for timing in timings)))
+        and all(on_one_clock(track, numbers) for track, _, numbers in used)
+    )
+
+
+@dataclass(frozen=True)
+class Outside:
+    """What a file holds that has no place on the common time axis."""
+
+    file: Recording
+    channels: tuple[int, ...]
+    """Counted within the file."""
+    ranges: tuple[tuple[int, int], ...]
+    """Of the file's own samples, in order: the first of each and the one after its last."""
+
+
+def outside(recording: Recording) -> list[Outside]:
+    """For each file that has any: what it caught before the time axis starts, or while the main recorder was paused."""
+    whole, found = side_by_side(recording), []
+    for file, timing, channels in zip(whole.tracks, whole.timings, channel_ranges(whole.tracks), strict=True):
+        missed_s = [_missed_s(file, timing, whole.late_s.get(channel, 0), whole.duration_s) for channel in channels]
+        ranges: list[tuple[int, int]] = []
+        for start, stop in sorted(
+            {(round(a * file.sample_rate), round(b * file.sample_rate)) for m in missed_s for a, b in m}
+        ):
+            if ranges and start <= ranges[-1][1]:
+                ranges[-1] = ranges[-1][0], max(stop, ranges[-1][1])
+            else:
+                ranges.append((start, stop))
+        if ranges:
+            found.append(Outside(file, tuple(n for n, missed in enumerate(missed_s) if missed), tuple(ranges)))
+    return found
+
+
+def _missed_s(file: Recording, timing: Timing, start_s: float, length_s: float) -> list[tuple[float, float]]:
+    """The stretches of the file, by its own clock, that are not read for that stretch of the common axis."""
+    read_s = [part.own_s(time_s) for part, *ends_s in timing.parts(start_s, start_s + length_s) for time_s in ends_s]
+    edges_s = np.clip([0, *read_s, file.duration_s], 0, file.duration_s).reshape(-1, 2)
+    return [(start_s, stop_s) for start_s, stop_s in edges_s.tolist() if stop_s - start_s > TOO_SHORT_FOR_A_WORD_S]
+
+
+def timing_to_json(recording: Recording) -> dict[str, Any]:
+    """The entries of a check-up that say how the files and channels were brought into step; none for a plain file."""
+    whole = side_by_side(recording)
+    if whole is not recording:
+        return {}
+    late = [{"channel": channel, "late_s": late_s} for channel, late_s in sorted(whole.late_s.items())]
+    return {"timings": [timing.to_json() for timing in whole.timings]} | ({"late_channels": late} if late else {})
+
+
+def timed_from_json(recording: Recording, data: Mapping[str, Any]) -> Recording:
+    """The files as they open, timed by the entries of `timing_to_json`. Nonsense raises as in `Timing.from_json`."""
+    if "timings" not in data:
+        return recording
+    late_s = {int(each["channel"]): float(each["late_s"]) for each in data.get("late_channels", ())}
+    if not all(0 <= channel < recording.n_channels and abs(late) < _DAY_S for channel, late in late_s.items()):
+        raise ValueError("a channel's timing is out of range")
+    return Multitrack(files_of(recording), [Timing.from_json(each) for each in data["timings"]], late_s)

@@ -127,7 +127,7 @@ def test_a_pause_of_the_recorder_that_sets_the_time_is_cut_from_the_other_and_to
     mixture = scenes.podcast(duration_s=24).mixture
     checkup = checked(without(mixture[0], (10, 14)), mixture[1])
     (finding,) = checkup.findings
-    assert "0.wav was paused, or lost sound, for 4.000 s" in finding.text and "left out" in finding.text
+    assert "0.wav was paused, or lost sound, for 4.000 s" in finding.text and "a file of its own" in finding.text
     wrong = without(checkup.recording.read()[1] - without(mixture[1], (10, 14)), (9.6, 10.4))
     assert np.sum(wrong**2) < 0.01 * np.sum(mixture[1] ** 2)
 
