@@ -15,7 +15,7 @@ import numpy as np
 
 from bssgui.audio.in_place import PcmRecording
 from bssgui.audio.multitrack import Multitrack, Timing
-from bssgui.audio.recording import Recording, require_within_limits
+from bssgui.audio.recording import Recording, require_within_limits, time_of_day_s
 from bssgui.errors import InputError, OutputError
 from bssgui.files import require_space, scratch_folder
 
@@ -33,7 +33,11 @@ def decode(path: Path, progress: Callable[[float], None]) -> Recording:
             path.open("rb") as source,
             av.open(source, "r", options={"protocol_whitelist": "none"}) as container,
         ):
-            return _decode(path, container, progress)
+            recording = _decode(path, container, progress)
+            tags = [*container.metadata.items(), *container.streams.audio[0].metadata.items()]
+            stamp = next((text for name, text in tags if name.lower() == "time_reference" and text.isdecimal()), "0")
+            recording.time_reference_s = time_of_day_s(int(stamp[:20]), recording.sample_rate)
+            return recording
     except av.FFmpegError as error:
         raise InputError(f"{path.name} is not an audio file that bssgui can read, or its header is damaged.") from error
 

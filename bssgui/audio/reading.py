@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from bssgui.audio.headers import Header
 from bssgui.audio.in_place import open_in_place
 from bssgui.audio.multitrack import Multitrack
-from bssgui.audio.recording import MOST_CHANNELS, Recording, require_within_limits
+from bssgui.audio.recording import MOST_CHANNELS, Recording, require_within_limits, time_of_day_s
 from bssgui.errors import InputError, cause_of
 
 SUFFIXES = (
@@ -60,6 +61,9 @@ def _named(recording: Recording, path: Path) -> Recording:
         raise InputError(f"{path.name} is empty: it has a header and no sound.")
     require_within_limits(path.name, recording.sample_rate, recording.n_channels, recording.duration_s)
     recording.name, recording.paths = path.stem, (path,)
+    if recording.time_reference_s is None:
+        with path.open("rb") as stream:
+            recording.time_reference_s = time_of_day_s(Header(stream).time_reference(), recording.sample_rate)
     return recording
 
 

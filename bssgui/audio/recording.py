@@ -25,11 +25,13 @@ class Recording(ABC):
     name: str
     """A short title, which also starts the names of exported files."""
     paths: tuple[Path, ...] = ()
-    """The files that it is read from, if any."""
+    """The files that it is read from, if any. A track that its recorder split into parts has several."""
     lossy: bool = False
     """Whether it went through a codec such as MP3 or AAC."""
     repairs: tuple[str, ...] = ()
     """Sentences on damage that was got round to open it."""
+    notes: tuple[str, ...] = ()
+    """Sentences on how it was put together, where nothing was wrong."""
     time_reference_s: float | None = None
     """The time of day of its first sample, in seconds after midnight, if the recorder stamped it (BWF)."""
 
@@ -91,6 +93,11 @@ class ArrayRecording(Recording):
 
     def _read(self, start: int, stop: int) -> Real:
         return self._samples[:, start:stop]
+
+
+def time_of_day_s(n_samples: int, sample_rate: int) -> float | None:
+    """From a BWF time reference. Writers that have no clock leave it at 0."""
+    return n_samples / sample_rate if 0 < n_samples < 2 * 86_400 * sample_rate else None
 
 
 def broken(samples: Real) -> Flags:

@@ -2,6 +2,28 @@
 
 import av
 import numpy as np
+import soundfile
+
+W64_GUID = bytes.fromhex("f3acd3118cd100c04f8edb8a")
+
+
+def chunk(container, name, body):
+    if container == "W64":
+        return name + W64_GUID + (24 + len(body)).to_bytes(8, "little") + body + bytes(-len(body) % 8)
+    if container == "CAF":
+        return name + len(body).to_bytes(8, "big") + body
+    return name + len(body).to_bytes(4, "big" if container == "AIFF" else "little") + body + bytes(len(body) % 2)
+
+
+def stamped(path, samples, rate, time_reference, container="WAV", subtype="PCM_24"):
+    """Write (channel, sample) as a field recorder does. `time_reference` counts samples from midnight."""
+    soundfile.write(path, np.transpose(samples), rate, subtype, format=container)
+    bext = chunk(container, b"bext", bytes(338) + time_reference.to_bytes(8, "little") + bytes(256))
+    data = bytearray(path.read_bytes().replace(b"fmt ", bext + b"fmt ", 1))
+    size = {"WAV": slice(4, 8), "RF64": slice(20, 28), "W64": slice(16, 24)}[container]
+    data[size] = (int.from_bytes(data[size], "little") + len(bext)).to_bytes(size.stop - size.start, "little")
+    path.write_bytes(data)
+    return path
 
 
 def encode(path, samples, rate, codec, *, bit_rate=None, video=False, options=None, tracks=1, skip=(), title=None):
