@@ -30,4 +30,5 @@ def sentence_for(error: BaseException) -> str:
 
 def cause_of(error: OSError) -> str:
     """The system's reason, as the end of a sentence."""
-    return "the disk is full" if error.errno == errno.ENOSPC else (error.strerror or str(error)).lower()
+    reason = "the disk is full" if error.errno == errno.ENOSPC else error.strerror or str(error)
+    return reason[:1].lower() + reason[1:]

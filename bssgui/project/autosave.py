@@ -6,14 +6,13 @@ only a small JSON file.
 
 import json
 import secrets
-import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from bssgui.files import atomic_file, folder_lock
+from bssgui.files import atomic_file, discard, discard_folder, folder_lock
 from bssgui.project.archive import Archive, write_archive
 from bssgui.project.project import Project
 from bssgui.project.sources import Search
@@ -58,7 +57,7 @@ class Autosave:
             self._files = [(owner, file) for owner, file in self._files if file in files.values()]
             for unused in self.folder.glob("*.zip"):
                 if unused.name not in files.values():
-                    unused.unlink()
+                    discard(unused)
 
     def load(self, search: Search | None = None) -> Project:
         """The work as it was last written, marked as unsaved."""
@@ -85,7 +84,8 @@ class Autosave:
 
     def discard(self) -> None:
         self.release()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        discard(self.folder / _INDEX)  # first, so that whatever cannot be removed is not offered for recovery
+        discard_folder(self.folder)
 
 
 @dataclass(frozen=True)

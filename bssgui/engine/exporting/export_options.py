@@ -1,5 +1,6 @@
 """What to export, and what the files are called. This imports no numerics, so that `--help` stays quick."""
 
+import ntpath
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
@@ -10,6 +11,7 @@ from bssgui.arguments import as_items, is_whole, refusal, shown
 from bssgui.errors import InputError
 
 _LONGEST_STEM_BYTES, _LONGEST_NAME_BYTES = 150, 60  # file systems allow 255 in all
+_FORBIDDEN = r'<>:"/\\|?*\x00-\x1f'  # by Windows, and by its disks and shares on any system
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,11 @@ class ExportOptions:
                 label += f"_{number}"
             taken.add(folded(label))
             labels.append(label)
-        return [f"{file_stem(stem)}_{label}{FORMATS[self.format].suffix}" for label in [*labels, "residual"]]
+        return [file_name(stem, f"_{label}{FORMATS[self.format].suffix}") for label in [*labels, "residual"]]
 
     def other_names(self, stem: str) -> dict[str, str]:
         """By format: the file names for the turns and the arrays."""
-        return {kind: file_stem(stem) + _ENDINGS[kind] for kind in (*self.turns, *self.arrays)}
+        return {kind: file_name(stem, _ENDINGS[kind]) for kind in (*self.turns, *self.arrays)}
 
 
 def folded(name: str) -> str:
@@ -91,11 +93,17 @@ def _chosen(names: str | Sequence[str], known: Iterable[str]) -> tuple[str, ...]
 
 def _plain(name: str) -> str:
     """Without the characters that some file system forbids or reads as a path."""
-    return re.sub(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]', "_", name).strip(" .")
+    return re.sub(rf"[{_FORBIDDEN}\ud800-\udfff]", "_", name).strip(" .")
 
 
 def file_stem(stem: str) -> str:
-    return _cut(re.sub(r"[/\\\x00]", "_", stem), _LONGEST_STEM_BYTES) or "recording"
+    return _cut(re.sub(f"[{_FORBIDDEN}]", "_", stem), _LONGEST_STEM_BYTES) or "recording"
+
+
+def file_name(stem: str, ending: str) -> str:
+    """A name that every system takes for a plain file. To Windows, `aux.wav` and `con.2_a.wav` are devices."""
+    name = file_stem(stem) + ending
+    return f"_{name}" if ntpath.isreserved(name) else name
 
 
 def _cut(text: str, n_bytes: int) -> str:
