@@ -18,6 +18,7 @@ class SoundCard:
         self.rates = None  # the rates that it takes; None for any
         self.n_inputs = 4
         self.sound = lambda start, stop: np.zeros((self.n_inputs, stop - start))  # what its microphones hear
+        self.loses = lambda start: False  # whether the block that starts there never reaches the program
         self.streams = []
         self._blocks = []
         self._initialize()
@@ -46,10 +47,10 @@ class SoundCard:
             raise self.PortAudioError("Error querying device -1")
         return found[0] if kind else found
 
-    def OutputStream(self, rate, **options):
+    def RawOutputStream(self, rate, **options):
         return _Stream(self, True, rate, **options)
 
-    def InputStream(self, rate, **options):
+    def RawInputStream(self, rate, **options):
         return _Stream(self, False, rate, **options)
 
 
@@ -57,7 +58,7 @@ class _Stream:
     latency = 0.01
 
     def __init__(self, card, output, rate, device, channels, callback, **_):
-        self.name = card._known[device]
+        self.name, self.device = card._known[device], device
         if self.name not in card.plugged or (card.rates and rate not in card.rates):
             raise card.PortAudioError("Error opening stream")
         self.samplerate, self.channels, self.closed = rate, channels, False
@@ -74,14 +75,15 @@ class _Stream:
         self._thread = threading.Thread()  # one that never ran would hold on to the callback
 
     def _run(self, card, output, callback):
-        size, done = round(self.latency * self.samplerate), 0
+        size, done, due = round(self.latency * self.samplerate), 0, time.monotonic()
         while not self.closed and self.name in card.plugged:
-            due = time.monotonic() + self.latency
+            due = (time.monotonic() if output else due) + self.latency  # an input catches up, as a real one does
             block = np.full((size, self.channels), np.nan, np.float32)
             if not output:
                 block[:] = card.sound(done, done + size)[: self.channels].T
             try:
-                callback(block, size, None, _Status)
+                if output or not card.loses(done):
+                    callback(block.data, size, None, _Status)
             except card.CallbackStop:
                 return
             finally:

@@ -49,7 +49,7 @@ class Performance:
         self._changes = 0
         self._joined = False  # whether the next block simply continues the last
         self._called_at = time.monotonic()
-        self._thread = threading.Thread(target=self._run, name="bssgui-playback", daemon=True)
+        self._thread = devices.stream_thread("bssgui-playback", self._run)
         self._thread.start()
 
     @property
@@ -109,8 +109,9 @@ class Performance:
         self._ring[frames % len(self._ring)] *= self._ramp[::-1][: len(frames)]
         self._filled = self._played + len(frames)
 
-    def _copy(self, output: Real, wanted: int, *_: Any) -> None:
+    def _copy(self, output: Real, status: Any) -> None:
         """The device's callback."""
+        wanted = len(output)
         with self._state:
             self._called_at = time.monotonic()
             self._state.wait_for(

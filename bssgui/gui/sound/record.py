@@ -2,7 +2,9 @@
 
 import itertools
 import os
+import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +27,12 @@ _FLOOR_DB, _HOT_DB, _FULL_DB = -60.0, -6.0, -0.1
 _FALL_DB = 1.0  # at each tick
 _CLIPPED_FOR_S = 2.0
 _VIRTUAL_CHANNELS = 32  # a sound server offers this many or more, whatever is plugged in
+_MOST_PLACES = 5
+_PERMISSIONS = {
+    "darwin": ", and that bssgui, or the terminal that started it, is allowed in System Settings → Privacy & Security "
+    "→ Microphone",
+    "win32": ", and that desktop apps are allowed in Settings → Privacy & security → Microphone",
+}
 
 
 class Meters(QWidget):
@@ -83,11 +91,13 @@ class RecordDialog(QDialog):
         self._workspace = workspace
         self._recorder: Recorder | None = None
         self._complaint = ""
+        self._input = ""  # the device that is listened to, by its own name even if it was chosen as the default
         music = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.MusicLocation)
         self._folder = Path(str(QSettings().value("record/folder", music)))
 
         self.device = Choice("Input", "The microphone array or audio interface to record from")
-        self.device.chosen.connect(self._choose_device)
+        self.device.keep_narrow(24)
+        self.device.chosen.connect(self._offer_inputs)
         self.channels = describe(QSpinBox(minimum=1), "Channels", "How many inputs to record")
         self.channels.setKeyboardTracking(False)
         self.channels.valueChanged.connect(self._listen)
@@ -105,7 +115,7 @@ class RecordDialog(QDialog):
         self._timer.timeout.connect(self._tick)
         workspace.closing.connect(self._release)
         self._show_folder()
-        self._rescan()
+        self._offer_inputs(str(QSettings().value("record/input", "")) or None)
 
     def done(self, result: int) -> None:
         """However the dialog is left, what was recorded is kept and opened."""
@@ -114,10 +124,8 @@ class RecordDialog(QDialog):
         super().done(result)
         if recorder and recorder.path:
             workspace, path = self._workspace, recorder.path
-            faults = f"{recorder.problem} " if recorder.problem else ""
-            if recorder.n_dropouts:
-                faults += f"The computer fell behind, and sound was lost in {recorder.n_dropouts} places. "
-            text, level = f"{faults}The recording is kept as {path}.", "warning" if faults else "notice"
+            faults = [fault for fault in (recorder.problem, _losses(recorder), _zeros_kept(recorder)) if fault]
+            text, level = " ".join([*faults, f"The recording is kept as {path}."]), "warning" if faults else "notice"
             workspace.notify(text, level)
             workspace.open([path], lambda: workspace.notify(text, level))
 
@@ -146,23 +154,32 @@ class RecordDialog(QDialog):
         self.go.setFocus()
 
     def _rescan(self) -> None:
+        self._offer_inputs(self.device.value)
+
+    def _offer_inputs(self, chosen: str | None) -> None:
+        """An input that has gone stays chosen, and the default is named, so that none is taken for another."""
         self._release()
-        try:
+        with suppress(OutputError):  # playing on may fail, and that must not hide the inputs
             self._workspace.listener.player.rescan()
-            names = devices.names("input")
+        try:
+            names, default = devices.names("input"), f": {devices.describe('input', None)['name']}"
         except OutputError:  # listening tells the user why
-            names = []
-        self.device.offer([("The system's default", None), *((name, name) for name in names)])
-        self.device.show_value(QSettings().value("record/input", None))
-        self._choose_device(self.device.value)
+            names, default = [], ""
+        gone = [] if chosen is None or chosen in names else [(f"{chosen} (not connected)", chosen)]
+        self.device.offer([(f"The system's default{default}", None), *((name, name) for name in names), *gone])
+        self.device.show_value(chosen)
+        self._choose_device(chosen)
 
     def _choose_device(self, name: str | None) -> None:
         self._release()
         try:
-            most = int(devices.describe("input", name)["max_input_channels"])
+            device = devices.describe("input", name)
         except OutputError as error:
             self._fail(str(error))
+            self.channels.setEnabled(False)
             return
+        self._input, most = device["name"], int(device["max_input_channels"])
+        self.channels.setEnabled(True)
         self.channels.blockSignals(True)
         self.channels.setMaximum(min(most, MOST_CHANNELS))
         self.channels.setValue(most if most < _VIRTUAL_CHANNELS else 2)
@@ -172,7 +189,7 @@ class RecordDialog(QDialog):
     def _listen(self) -> None:
         self._release()
         try:
-            self._recorder = Recorder(self.device.value, self.channels.value())
+            self._recorder = Recorder(self._input, self.channels.value())
         except OutputError as error:
             self._fail(str(error))
             return
@@ -216,6 +233,13 @@ class RecordDialog(QDialog):
             self._say(self._complaint, "error")
         elif self.meters.clipped:
             self._say(f"Channel {self.meters.clipped[0] + 1} is clipping: turn its gain down.", "error")
+        elif len(recorder.zero_channels) == recorder.n_channels:
+            self._say(f"This input gives only zeros. {_cure_for_zeros()}", "error")
+        elif losses := _losses(recorder):
+            self._say(f"{losses} Close other programs.", "warning")
+        elif recorder.zero_channels:
+            silent = ", ".join(str(channel + 1) for channel in recorder.zero_channels)
+            self._say(f"Only zeros come from channel {silent}: check that it is connected and not muted.", "warning")
         elif recorder.n_channels < 2:
             self._say("One channel cannot be separated: choose an input with two or more microphones.", "warning")
         elif recorder.path:
@@ -247,3 +271,28 @@ class RecordDialog(QDialog):
         if self._recorder:
             self._recorder.close()
             self._recorder = None
+
+
+def _losses(recorder: Recorder) -> str:
+    """What the input has lost, or nothing."""
+    sentences = []
+    if dropouts := recorder.dropouts[:]:
+        places = list(dict.fromkeys(clock(at_s) for at_s, _ in dropouts))
+        more = f" and {len(places) - _MOST_PLACES} more" if len(places) > _MOST_PLACES else ""
+        filled_s = sum(length_s for _, length_s in dropouts)
+        fill = f"; {filled_s:.3f} s of silence stands in for it" if filled_s else ""
+        sentences.append(f"Sound was lost at {', '.join(places[:_MOST_PLACES])}{more}{fill}.")
+    if recorder.shortfall_s:
+        sentences.append(f"The recording is about {recorder.shortfall_s:.2f} s shorter than the time that passed.")
+    return " ".join(sentences)
+
+
+def _zeros_kept(recorder: Recorder) -> str:
+    if not recorder.final_zeros_s:
+        return ""
+    since_s = recorder.n_samples / recorder.sample_rate - recorder.final_zeros_s
+    return f"The input gave only zeros{f' from {clock(since_s)} on' if since_s else ''}. {_cure_for_zeros()}"
+
+
+def _cure_for_zeros() -> str:
+    return f"Check that it is not muted{_PERMISSIONS.get(sys.platform, '')}."
