@@ -32,10 +32,15 @@ def check_settings(settings: Settings) -> None:
         _check_mark(mark, settings.n_sources or MAX_SOURCES, math.inf)
 
 
+def require_separable(checkup: Checkup, settings: Settings, how: str = "choose the channels yourself") -> None:
+    """Raise the check-up's refusal, unless the settings overrule it by naming the channels. `how` says how to."""
+    if (settings.channels is None or not checkup.can_be_overruled) and (reason := checkup.refusal_with(how)):
+        raise InputError(reason)
+
+
 def validated(checkup: Checkup, settings: Settings, references: Real | None) -> tuple[Settings, Span]:
     """The settings in plain Python types, and the part of the recording that they choose."""
-    if checkup.refusal:
-        raise InputError(checkup.refusal)
+    require_separable(checkup, settings)
     check_settings(settings)
     method = method_named(settings.method)
     options = method.options.from_values(settings.options)

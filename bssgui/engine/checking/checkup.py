@@ -1,8 +1,9 @@
 """The check-up of a recording: which channels are of use, and what is wrong, in plain words."""
 
 import itertools
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from bssgui.audio.multitrack import Multitrack, Timing, files_of
@@ -12,9 +13,15 @@ from bssgui.engine.checking.channels import useful_channels
 from bssgui.engine.checking.findings import Finding, channel_names
 from bssgui.engine.checking.in_step import files_in_step
 from bssgui.engine.checking.survey import survey
+from bssgui.engine.geometry import Geometry
 from bssgui.errors import InputError
 
 SHORTEST_S = 0.5
+
+# Verdicts are known by their words, which is all that a saved project holds of them.
+_LEFT_OUT = ", so it is left out."
+_LEFT_OUT_FOR_A_WHILE = re.compile(r", so it is left out .+")
+_COPY = re.compile(r"copy of channel (\d+)" + re.escape(_LEFT_OUT))
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,43 @@ class Checkup:
     findings: tuple[Finding, ...] = ()
     refusal: str | None = None
     """Why it cannot be separated."""
+    _variants: dict[Hashable, Checkup] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """What the two methods below have given, so that the window, which asks often, gets the same object."""
+
+    def with_positions(self, geometry: Geometry | None) -> Checkup:
+        """As it stands once positions are known: a channel that has none is no microphone."""
+        placed = geometry.placed(range(self.recording.n_channels)) if geometry else self.channels
+        if set(self.channels) <= set(placed) or not self.can_be_overruled:
+            return self
+        return self._variants.setdefault(tuple(placed), self._of_placed(placed))
+
+    def with_channels(self, channels: Sequence[int] | None, mend: bool = True) -> Checkup:
+        """As it stands once the user has chosen the channels, or has asked for them to be used as recorded."""
+        if (channels is None and mend) or not self.can_be_overruled:
+            return self
+        chosen = self.channels if channels is None else tuple(channels)
+        findings = [_overruled(each, mend) if each.channel in chosen else each for each in self.findings]
+        refusal = self.refusal if channels is None else None
+        if self.refusal and not refusal:
+            text = f"{self.refusal} You chose the channels, so it is separated all the same."
+            findings.insert(0, Finding(text, "warning"))
+        changed = replace(self, channels=chosen, findings=tuple(findings), refusal=refusal)
+        return self._variants.setdefault((chosen, mend, refusal), changed)
+
+    @property
+    def can_be_overruled(self) -> bool:
+        """False where no choice of channels would help: there is one, or all are silent, or it is too short."""
+        return self.recording.n_channels > 1 and bool(self.channels) and not too_short(self.recording.duration_s)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [finding.text for finding in self.findings if finding.severity == "warning"]
+
+    def refusal_with(self, how: str) -> str | None:
+        """The refusal and, where the user can overrule it, `how`: such as "tick the channels"."""
+        if self.refusal and self.can_be_overruled:
+            return f"{self.refusal} To separate it all the same, {how}."
+        return self.refusal
 
     def to_json(self) -> dict[str, Any]:
         data = {
@@ -44,6 +88,45 @@ class Checkup:
             recording = Multitrack(files_of(recording), [Timing.from_json(each) for each in data["timings"]])
         channels = tuple(int(channel) for channel in data["channels"])
         return cls(recording, channels, tuple(Finding(**each) for each in data["findings"]), data["refusal"])
+
+    def _of_placed(self, placed: Sequence[int]) -> Checkup:
+        findings, kept = list(self.findings), [channel for channel in self.channels if channel in placed]
+        names = channel_names(self.recording)
+        for channel in (channel for channel in self.channels if channel not in placed):
+            findings = [each for each in findings if not (each.channel == channel and is_verdict(each))]
+            findings.append(Finding(f"{names[channel]} has no position{_LEFT_OUT}", "warning", channel))
+            # A microphone that gave way to its own copy in this channel comes back.
+            copies = (each for each in findings if each.channel in placed and _original(each) == channel)
+            if (copy := next(copies, None)) and copy.channel is not None:
+                findings.remove(copy)
+                kept.append(copy.channel)
+        if len(kept) > 1:
+            return replace(self, channels=tuple(sorted(kept)), findings=_ordered(findings))
+        refusal = self.refusal or "Fewer than two of the channels that have a position are of use."
+        return replace(self, channels=tuple(kept) or self.channels[:1], findings=_ordered(findings), refusal=refusal)
+
+
+def is_verdict(finding: Finding) -> bool:
+    """Whether it says why a channel is left out, altogether or for a while."""
+    return finding.text.endswith(_LEFT_OUT) or bool(_LEFT_OUT_FOR_A_WHILE.search(finding.text))
+
+
+def _overruled(finding: Finding, mend: bool) -> Finding:
+    """A finding on a channel that is used."""
+    text = finding.text.replace(_LEFT_OUT, ", but you chose to use it.")
+    return replace(
+        finding, text=text if mend else _LEFT_OUT_FOR_A_WHILE.sub(", but you chose to use it as recorded.", text)
+    )
+
+
+def _original(finding: Finding) -> int | None:
+    """The channel of which the finding's own is a copy."""
+    copy = _COPY.search(finding.text)
+    return int(copy[1]) - 1 if copy else None
+
+
+def _ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: (finding.severity != "warning", finding.channel or 0)))
 
 
 @one_blas_thread()
@@ -77,8 +160,7 @@ def check(recording: Recording, progress: Callable[[float], None] | None = None)
             share = f"{health.clipped_share:.1%}" if health.clipped_share >= 0.001 else "under 0.1%"
             text = f"{names[channel]} is clipped in {share} of its samples, so loud moments will separate less well."
             findings.append(Finding(text, "warning", channel))
-    findings.sort(key=lambda finding: (finding.severity != "warning", finding.channel or 0))
-    return Checkup(recording, channels, tuple(findings), too_short(recording.duration_s) or refusal)
+    return Checkup(recording, channels, _ordered(findings), too_short(recording.duration_s) or refusal)
 
 
 def too_short(length_s: float) -> str | None:
