@@ -7,7 +7,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from bssgui.cli import saved, terminal
+from bssgui.cli import flags, saved, terminal
 from bssgui.errors import InputError
 from bssgui.wording import counted
 
@@ -17,11 +17,18 @@ def add_arguments(parser: ArgumentParser) -> None:
         "files", type=Path, nargs="+", metavar="FILE", help="a recording, a file for each microphone, or a project"
     )
     parser.add_argument("--json", action="store_true", help="print the findings as JSON, with channels counted from 0")
+    flags.add_checkup(parser)
 
 
 def run(arguments: Namespace) -> int:
+    from bssgui.engine.settings import Settings
+    from bssgui.engine.validation import as_chosen
+
     with terminal.progress_bar(quiet=False) as report:
-        checkup = saved.opened(arguments.files, report).checkup
+        project = saved.opened(arguments, report)
+    checkup = project.checkup.with_positions(project.geometry)
+    if checkup.can_be_overruled and (arguments.channels or not checkup.refusal):
+        checkup = as_chosen(checkup, Settings(channels=arguments.channels, mend=arguments.mend))
     recording = checkup.recording
     if arguments.json:
         shape = {name: getattr(recording, name) for name in ("name", "sample_rate", "n_channels", "n_samples")}
@@ -34,6 +41,6 @@ def run(arguments: Namespace) -> int:
         if not checkup.refusal:
             verdict = "It can be separated" if checkup.findings else "Nothing is wrong. It can be separated"
             print(f"{verdict}, using channels {', '.join(str(channel + 1) for channel in checkup.channels)}.")
-    if checkup.refusal:
-        raise InputError(checkup.refusal)
+    if reason := checkup.refusal_with(flags.HOW_TO_OVERRULE):
+        raise InputError(reason)
     return 0

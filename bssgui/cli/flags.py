@@ -16,16 +16,43 @@ if TYPE_CHECKING:
     from bssgui.engine.result import Result
     from bssgui.project.recipe import Recipe
 
+HOW_TO_OVERRULE = "name the channels, as in --channels 1,2"
+
 _MOST_CHANNELS = 1024
 # A list with commas, which unlike one with spaces cannot swallow the files that follow it.
 _SEVERAL: dict[str, Any] = {"type": lambda text: text.lower().split(","), "action": "extend", "default": []}
 
 
+def add_checkup(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("overruling the check-up").add_argument
+    add(
+        "--channels",
+        type=channel_list,
+        metavar="LIST",
+        help="such as 1,2,5-8, used whatever the check-up says (default: those that are of use)",
+    )
+    add("--no-mend", dest="mend", action="store_false", help="use a microphone as recorded while it thumps or crackles")
+    add(
+        "--offset",
+        type=_offset,
+        action="append",
+        default=[],
+        metavar="FILE=TIME",
+        help="that file, by its name or number, starts so much late, or early if negative (default: measured)",
+    )
+    add(
+        "--geometry",
+        type=Path,
+        metavar="FILE",
+        help="the microphones' positions; a channel that has none is left out by default",
+    )
+
+
 def add_separation(parser: ArgumentParser) -> None:
+    add_checkup(parser)
     add = parser.add_argument_group("separation").add_argument
     add("-n", "--sources", type=int, metavar="N", help="the number of talkers (default: estimated)")
     add("-m", "--method", default=DEFAULT_METHOD, help=f"{', '.join(METHODS)} (default: %(default)s)")
-    add("--channels", type=channel_list, metavar="LIST", help="such as 1,2,5-8 (default: those that are of use)")
     add(
         "--from",
         dest="start",
@@ -92,10 +119,18 @@ def recipe(arguments: Namespace, iteration: int | None = None) -> Recipe:
     touches = Touches(strength=arguments.strength, edits=edits)
     for source, name in enumerate(arguments.name):
         touches = touches.named(source, name)
-    settings = Settings(method.name, arguments.sources, arguments.channels, span_s, marks, arguments.seed, options)
-    recipe = Recipe(settings, touches, iteration)
+    settings = Settings(
+        method.name, arguments.sources, arguments.channels, span_s, marks, arguments.seed, options, arguments.mend
+    )
+    recipe = Recipe(settings, touches, iteration, offsets_s(arguments), arguments.geometry, HOW_TO_OVERRULE)
     recipe.check()
     return recipe
+
+
+def offsets_s(arguments: Namespace) -> dict[int | str, float]:
+    if len(offsets := dict(arguments.offset)) < len(arguments.offset):
+        raise InputError("--offset is given twice for the same file.")
+    return offsets
 
 
 def at_iteration(result: Result, iteration: int | None, aligned: bool = True) -> Result:
@@ -169,6 +204,14 @@ def channel_list(text: str) -> tuple[int, ...]:
 def time_s(text: str) -> float:
     *larger, seconds = text.split(":", 2)
     return float(seconds) + sum(int(part) * 60**power for power, part in enumerate(reversed(larger), 1))
+
+
+@_expecting("a file's name or number from 1 up and its start, such as phone.m4a=2.5, 2=-0.04 or 2=1:02.5")
+def _offset(text: str) -> tuple[int | str, float]:
+    from bssgui.engine.checking.offsets import read_offset
+
+    file, start = text.rsplit("=", 1)
+    return _index(file) if file.isdecimal() or not file else file, read_offset(start)
 
 
 @_expecting("a source and a stretch, such as 1=12.5-16")

@@ -1,9 +1,11 @@
 """What commands start from: a recording, or a saved project and one of its runs."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bssgui.cli import flags
 from bssgui.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,17 +22,29 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--accept-changed", action="store_true", help="use the recording even though it has changed")
 
 
-def opened(files: list[Path], report: Report) -> Project:
-    """The saved project that `files` names, or else a new one of their recording."""
+def opened(arguments: Namespace, report: Report) -> Project:
+    """The saved project that the files name, or else a new one of their recording, with the offsets and positions."""
+    from bssgui.audio.multitrack import files_of
     from bssgui.audio.reading import open_recording
     from bssgui.engine.checking.checkup import check
+    from bssgui.engine.checking.offsets import by_number
+    from bssgui.engine.geometry_file import read_geometry
     from bssgui.project import storage
     from bssgui.project.project import Project
+    from bssgui.project.retiming import retimed
 
+    files, offsets_s, checking = arguments.files, flags.offsets_s(arguments), partial(report, "Checking")
     if len(files) == 1 and storage.is_project(files[0]):
-        return storage.load(files[0])
-    recording = open_recording(files, lambda done: report("Reading", done))
-    return Project(check(recording, lambda done: report("Checking", done)))
+        project = storage.load(files[0])
+        starts_s = enumerate(by_number(offsets_s, files_of(project.recording)))
+        typed_s = project.checkup.typed_s | {number: start_s for number, start_s in starts_s if start_s is not None}
+        if typed_s != project.checkup.typed_s:
+            project = retimed(project, typed_s, checking)
+    else:
+        project = Project(check(open_recording(files, partial(report, "Reading")), checking, offsets_s))
+    if arguments.geometry:
+        project.geometry = read_geometry(arguments.geometry, project.recording.n_channels)
+    return project
 
 
 def chosen_run(arguments: Namespace) -> tuple[Project, Result]:

@@ -24,7 +24,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("files", type=Path, nargs="+", metavar="FILE", help="a recording, a file for each microphone, or a project")
     add("--save", type=Path, metavar="PROJECT", help=f"also save a project (NAME{SUFFIX}) to open in the window")
     add("--references", type=Path, nargs="+", default=[], metavar="FILE", help="each talker alone, for the oracles")
-    add("--geometry", type=Path, metavar="FILE", help="the microphones' positions, to keep in the project")
     flags.add_step(parser)
     flags.add_export(parser)
     flags.add_separation(parser)
@@ -32,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from bssgui.engine.exporting.export import Export
+    from bssgui.engine.validation import as_chosen
     from bssgui.files import check_folder, check_target
     from bssgui.project import storage
 
@@ -45,13 +45,14 @@ def run(arguments: Namespace) -> int:
             raise OutputError(f"{arguments.save} is the folder for the results; give the project another name.")
     with terminal.progress_bar(arguments.quiet) as report:
         project = _opened(arguments, report)
+        checkup = as_chosen(project.checkup.with_positions(project.geometry), recipe.settings, flags.HOW_TO_OVERRULE)
         export = Export(project.recording, arguments.output, options, protected=inputs)
         if arguments.save:
             check_target(arguments.save, True, project.recording.paths)  # those of a project, which names them
             results = export.paths(recipe.touches, recipe.settings.n_sources or MAX_SOURCES)
             if arguments.save.resolve() in map(Path.resolve, results):
                 raise OutputError(f"{arguments.save} is the name of one of the results; give the project another.")
-        result, report = recipe.separate(project.checkup, export, report, project.references)
+        result, report = recipe.separate(checkup, export, report, project.references)
         project.marks, project.mark_names = result.settings.marks, result.touches.names
         project.add_run(result)
         exported = export.write(flags.at_iteration(result, arguments.iteration, not arguments.unaligned), report)
@@ -59,7 +60,7 @@ def run(arguments: Namespace) -> int:
             report("Saving the project", 1.0)
             result.levels()  # so that the window can show who spoke when at once
             storage.save(project, arguments.save)
-    for finding in project.checkup.findings:
+    for finding in checkup.findings:
         if finding.severity == "warning" or not arguments.quiet:
             terminal.tell(finding.text)
     for note in project.reference_notes if arguments.references else ():
@@ -71,12 +72,9 @@ def run(arguments: Namespace) -> int:
 
 
 def _opened(arguments: Namespace, report: Report) -> Project:
-    from bssgui.engine.geometry_file import read_geometry
     from bssgui.project.comparison import read_references
 
-    project = saved.opened(arguments.files, report)
-    if arguments.geometry:
-        project.geometry = read_geometry(arguments.geometry, project.recording.n_channels)
+    project = saved.opened(arguments, report)
     if arguments.references:
         project.change("References", **read_references(arguments.references, project.recording))
     return project

@@ -15,10 +15,12 @@ from bssgui.audio.reading import open_recording
 from bssgui.audio.recording import ArrayRecording, Recording, is_damaged
 from bssgui.dsp.arrays import Real
 from bssgui.engine.checking.checkup import check
+from bssgui.engine.checking.offsets import Offsets
+from bssgui.engine.placement import Positions, as_geometry
 from bssgui.engine.result import Result
 from bssgui.engine.run import Progress, Run
 from bssgui.engine.settings import Settings
-from bssgui.engine.validation import check_settings
+from bssgui.engine.validation import as_chosen, check_settings
 from bssgui.errors import InputError
 from bssgui.methods.base import Mark
 from bssgui.methods.catalogue import DEFAULT_METHOD
@@ -43,6 +45,9 @@ def separate(
     n_sources: int | None = None,
     method: str = DEFAULT_METHOD,
     channels: Iterable[int] | None = None,
+    mend: bool = True,
+    offsets_s: Offsets | None = None,
+    mics_m: Positions | None = None,
     span_s: tuple[float, float] | None = None,
     marks: Iterable[tuple[int, float, float]] = (),
     seed: int = 0,
@@ -54,7 +59,11 @@ def separate(
 
     recording: a path, a list with a path per microphone, or samples (sample, channel) with their `sample_rate`.
     n_sources: the number of talkers; estimated when left out.
-    channels, span_s: what to separate; by default the useful channels and the whole length.
+    channels, span_s: what to separate; by default the useful channels and the whole length. Channels that are
+        named are used whatever the check-up says of them.
+    mend: False to use a microphone as recorded while it thumps or crackles.
+    offsets_s: when files start, in place of what is measured: {1: 2.5} for a second file that starts 2.5 s late.
+    mics_m: each channel's position, or None for one that is no microphone, which is then left out by default.
     marks: (source, start_s, stop_s) for stretches in which one known talker speaks.
     references: for the oracles alone, each talker's true image in the same form as the recording.
     progress: called after every iteration.
@@ -69,13 +78,15 @@ def separate(
         span_s = start_s, stop_s
     if progress is not None:
         require_kind(progress, Callable, "progress must be a function")
-    settings = Settings(method, n_sources, channels, span_s, _marks(marks), seed, options)
+    settings = Settings(method, n_sources, channels, span_s, _marks(marks), seed, options, mend)
     check_settings(settings)
-    checkup = check(_recording(recording, sample_rate))
+    opened = _recording(recording, sample_rate)
+    geometry = None if mics_m is None else as_geometry(mics_m, opened.n_channels)
+    checkup = check(opened, offsets_s=offsets_s).with_positions(geometry)
+    checkup = as_chosen(checkup, settings, "name the channels, as in channels=[0, 1]")
     run = Run(checkup, settings, None if references is None else _references(references, checkup.recording))
-    for finding in checkup.findings:
-        if finding.severity == "warning":
-            warnings.warn(finding.text, stacklevel=2)
+    for text in checkup.warnings:
+        warnings.warn(text, stacklevel=2)
     for step in run:
         if progress:
             progress(step)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from bssgui.arguments import as_items, as_numbers, is_whole, refusal, require_kind
+from bssgui.arguments import is_whole, refusal, require_kind
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Complex, Real
 from bssgui.engine.checking.checkup import Checkup
@@ -16,7 +15,7 @@ from bssgui.engine.fitting.fit import Fit, Moment
 from bssgui.engine.fitting.look import Look
 from bssgui.engine.fitting.sketch import Sketch
 from bssgui.engine.fitting.steps import Step, kept_steps
-from bssgui.engine.geometry import Geometry
+from bssgui.engine.placement import Positions, array_channels, as_geometry
 from bssgui.engine.settings import Settings
 from bssgui.engine.touches import Touches
 from bssgui.engine.validation import check_mic
@@ -145,16 +144,17 @@ class Result:
         """
         return self.fit.rtfs if self.fit.rtfs is not None and self._moment == self.fit.final else self.look().rtfs
 
-    def azimuths_deg(self, mics_m: ArrayLike) -> Real:
-        """Each source's direction, counter-clockwise from +x, given every microphone's position (mic, 3)."""
+    def azimuths_deg(self, mics_m: Positions) -> Real:
+        """Each source's direction, counter-clockwise from +x, given every channel's position (mic, 3) or None.
+
+        It comes from the microphones that have a position and share a clock, and is refused if no two do.
+        """
         from bssgui.dsp.directions import azimuths_deg
 
-        n_channels = self.recording.n_channels
-        wanted = f"Give x, y and z in metres for each of the {n_channels} microphones, in the shape ({n_channels}, 3)"
-        rows = [as_numbers(row, 3, wanted) for row in as_items(mics_m, wanted)]
-        if len(rows) != n_channels:
-            raise refusal(mics_m, wanted)
-        return azimuths_deg(self.rtfs, self.hertz, Geometry.of(rows).positions_m(self.channels))
+        geometry = as_geometry(mics_m, self.recording.n_channels)
+        array = array_channels(self.recording, self.channels, geometry)
+        rtfs = self.rtfs[:, [self.channels.index(channel) for channel in array]]
+        return azimuths_deg(rtfs, self.hertz, geometry.positions_m(array))
 
     @property
     def steps(self) -> tuple[Step, ...]:

@@ -4,7 +4,9 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from bssgui.arguments import is_whole, refusal
+import numpy as np
+
+from bssgui.arguments import is_whole, refusal, require_kind
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Real
 from bssgui.engine.checking.checkup import Checkup, too_short
@@ -13,6 +15,8 @@ from bssgui.engine.settings import Settings
 from bssgui.errors import InputError
 from bssgui.methods.base import Mark
 from bssgui.methods.catalogue import MAX_SOURCES, Method, method_named
+
+HOW_TO_OVERRULE = "open it in the window and tick the channels in the check-up"
 
 _TOO_FEW_CHANNELS = "Separation needs at least two microphones; choose more channels."
 
@@ -23,6 +27,7 @@ def check_settings(settings: Settings) -> None:
     method.options.from_values(settings.options)
     if not is_whole(settings.seed) or settings.seed < 0:
         raise refusal(settings.seed, "The seed must be a whole number from 0 up")
+    require_kind(settings.mend, bool | np.bool_, "mend must be True or False")
     _check_count(method, settings.n_sources, MAX_SOURCES)
     if settings.channels is not None and len(settings.channels) < 2:
         raise InputError(_TOO_FEW_CHANNELS)
@@ -32,19 +37,26 @@ def check_settings(settings: Settings) -> None:
         _check_mark(mark, settings.n_sources or MAX_SOURCES, math.inf)
 
 
-def require_separable(checkup: Checkup, settings: Settings, how: str = "choose the channels yourself") -> None:
-    """Raise the check-up's refusal, unless the settings overrule it by naming the channels. `how` says how to."""
-    if (settings.channels is None or not checkup.can_be_overruled) and (reason := checkup.refusal_with(how)):
+def as_chosen(checkup: Checkup, settings: Settings, how: str = HOW_TO_OVERRULE) -> Checkup:
+    """The check-up as it holds for a run. A refusal that the settings do not overrule is raised, with `how` to."""
+    channels = settings.channels
+    if channels is not None and checkup.can_be_overruled:
+        channels = tuple(dict.fromkeys(check_mic(channel, checkup.recording) for channel in channels))
+    chosen = checkup.with_channels(channels, settings.mend)
+    if reason := chosen.refusal_with(how):
         raise InputError(reason)
+    if len(chosen.channels) < 2:
+        raise InputError(_TOO_FEW_CHANNELS)
+    return chosen
 
 
 def validated(checkup: Checkup, settings: Settings, references: Real | None) -> tuple[Settings, Span]:
     """The settings in plain Python types, and the part of the recording that they choose."""
-    require_separable(checkup, settings)
+    channels = as_chosen(checkup, settings).channels
     check_settings(settings)
     method = method_named(settings.method)
     options = method.options.from_values(settings.options)
-    span = Span(checkup.recording, _channels(checkup, settings, method), *_range(checkup.recording, settings))
+    span = Span(checkup.recording, channels[:2] if method.pair_only else channels, *_range(checkup.recording, settings))
     if method.needs_references:
         _check_references(method, references, span, settings)
     _check_count(method, settings.n_sources, len(span.channels))
@@ -59,6 +71,7 @@ def validated(checkup: Checkup, settings: Settings, references: Real | None) -> 
         span_s=None if asked_s is None else (float(asked_s[0]), float(min(asked_s[1], span.recording.duration_s))),
         marks=tuple(Mark(int(mark.source), float(mark.start_s), float(mark.stop_s)) for mark in settings.marks),
         seed=int(settings.seed),
+        mend=bool(settings.mend),
         options={name: getattr(options, name) for name in settings.options},
     ), span
 
@@ -69,14 +82,6 @@ def check_mic(mic: Any, recording: Recording) -> int:
     if not 0 <= mic < recording.n_channels:
         raise InputError(f"There is no microphone {mic + 1} (index {mic}): the recording has {recording.n_channels}.")
     return int(mic)
-
-
-def _channels(checkup: Checkup, settings: Settings, method: Method) -> tuple[int, ...]:
-    chosen = checkup.channels if settings.channels is None else settings.channels
-    channels = tuple(dict.fromkeys(check_mic(channel, checkup.recording) for channel in chosen))
-    if len(channels) < 2:
-        raise InputError(_TOO_FEW_CHANNELS)
-    return channels[:2] if method.pair_only else channels
 
 
 def _range(recording: Recording, settings: Settings) -> tuple[int, int]:

@@ -1,17 +1,23 @@
 """From a checked recording to files: what `bssgui separate`, `bssgui batch` and the window's queue all do."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
+from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Real
-from bssgui.engine.checking.checkup import Checkup
+from bssgui.engine.checking.checkup import Checkup, check
 from bssgui.engine.exporting.export import Export, Report
+from bssgui.engine.geometry_file import read_geometry
 from bssgui.engine.result import Result
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings
 from bssgui.engine.touches import Touches
-from bssgui.engine.validation import check_settings
+from bssgui.engine.validation import HOW_TO_OVERRULE, as_chosen, check_settings
 from bssgui.errors import InputError
 from bssgui.methods.catalogue import MAX_SOURCES
+from bssgui.project.fingerprint import Fingerprint
 
 
 @dataclass(frozen=True)
@@ -20,11 +26,27 @@ class Recipe:
     touches: Touches = field(default_factory=Touches)
     iteration: int | None = None
     """The one whose sound is wanted, counted from 1; None for the last."""
+    offsets_s: Mapping[int | str, float] = field(default_factory=dict)
+    """By a file's number or name."""
+    geometry_file: Path | None = None
+    how_to_overrule: str = HOW_TO_OVERRULE
+    """What a refusal tells the user to do, in the terms of the window or of the command line."""
 
     def check(self) -> None:
         """Refuse what would be wrong for any recording."""
         check_settings(self.settings)
         self.touches.check(self.settings.n_sources or MAX_SOURCES)
+
+    def checked(self, recording: Recording, progress: Callable[[float], None]) -> Checkup:
+        """The check-up as it holds for this recipe's run. A refusal that stands is raised."""
+        geometry = read_geometry(self.geometry_file, recording.n_channels) if self.geometry_file else None
+        checkup = check(recording, progress, self.offsets_s).with_positions(geometry)
+        return as_chosen(checkup, self.settings, self.how_to_overrule)
+
+    def checking_to_json(self) -> list[Any]:
+        """What `checked` depends on besides the settings, by which a batch tells a change; nothing by default."""
+        positions = self.geometry_file and Fingerprint.of(self.geometry_file).completed(self.geometry_file).sha256
+        return [{"offsets_s": dict(self.offsets_s), "positions": positions}] if self.offsets_s or positions else []
 
     def separate(
         self, checkup: Checkup, export: Export, report: Report, references: Real | None = None

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +23,16 @@ _FOLDER = "separated"
 
 
 def as_command(project: Project, result: Result) -> str:
-    settings, touches = result.settings, result.touches
+    settings, touches = _settings(project, result), result.touches
     words = ["bssgui", "separate", *map(str, _inputs(project, result)), "-o", _FOLDER, "-m", settings.method]
     if settings.n_sources is not None:
         words += ["-n", str(settings.n_sources)]
     if settings.channels is not None:
         words += ["--channels", ",".join(str(channel + 1) for channel in settings.channels)]
+    if not settings.mend:
+        words += ["--no-mend"]
+    for number, start_s in project.checkup.typed_s.items():
+        words += ["--offset", f"{number + 1}={_decimal(start_s)}"]
     if settings.span_s is not None:
         words += ["--from", _decimal(settings.span_s[0]), "--to", _decimal(result.stop / result.sample_rate)]
     if settings.seed:
@@ -50,7 +55,7 @@ def as_command(project: Project, result: Result) -> str:
 
 
 def as_python(project: Project, result: Result) -> str:
-    settings, touches = result.settings, result.touches
+    settings, touches = _settings(project, result), result.touches
     paths = [str(path) for path in _inputs(project, result)]
     imports, lines, arguments = ["import bssgui"], [], [repr(paths[0] if len(paths) == 1 else paths)]
     if needs_project_file(project, result):
@@ -61,6 +66,8 @@ def as_python(project: Project, result: Result) -> str:
     given = {name: value for name, value in vars(settings).items() if value != getattr(Settings(), name)}
     given = {"method": settings.method} | given | given.get("options", {})
     given.pop("options", None)
+    if project.checkup.typed_s:
+        given["offsets_s"] = project.checkup.typed_s
     if settings.marks:
         given["marks"] = [(mark.source, mark.start_s, mark.stop_s) for mark in settings.marks]
     arguments += [f"{name}={value!r}" for name, value in given.items()]
@@ -81,6 +88,15 @@ def as_python(project: Project, result: Result) -> str:
 def needs_project_file(project: Project, result: Result) -> bool:
     """Whether the run took something, the recording or the references, that only the project file holds."""
     return not project.recording.paths or method_named(result.settings.method).needs_references
+
+
+def _settings(project: Project, result: Result) -> Settings:
+    """The run's own, with its channels named where the defaults might be others, as once positions are known."""
+    settings, geometry = result.settings, project.geometry
+    usual = project.checkup.channels[: 2 if method_named(settings.method).pair_only else None]
+    if settings.channels is None and (result.channels != usual or (geometry and None in geometry.mics_m)):
+        return replace(settings, channels=result.channels)
+    return settings
 
 
 def _inputs(project: Project, result: Result) -> list[Path]:

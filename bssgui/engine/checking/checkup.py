@@ -6,12 +6,13 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from bssgui.audio.multitrack import Multitrack, Timing, files_of
+from bssgui.audio.multitrack import files_of, side_by_side, timed_from_json, timing_to_json
 from bssgui.audio.recording import Recording, require_within_limits
 from bssgui.dsp.parallel import one_blas_thread
 from bssgui.engine.checking.channels import useful_channels
 from bssgui.engine.checking.findings import Finding, channel_names
-from bssgui.engine.checking.in_step import files_in_step
+from bssgui.engine.checking.in_step import channels_in_step, files_in_step
+from bssgui.engine.checking.offsets import Offsets, by_number, require_overlap
 from bssgui.engine.checking.survey import survey
 from bssgui.engine.geometry import Geometry
 from bssgui.errors import InputError
@@ -33,6 +34,10 @@ class Checkup:
     findings: tuple[Finding, ...] = ()
     refusal: str | None = None
     """Why it cannot be separated."""
+    offsets_s: tuple[float | None, ...] = ()
+    """By file, the start that the user has typed, or None. It is empty if none has been typed."""
+    known_starts_s: tuple[float | None, ...] = ()
+    """By file, the start that an earlier check-up measured, if it is known."""
     _variants: dict[Hashable, Checkup] = field(default_factory=dict, init=False, repr=False, compare=False)
     """What the two methods below have given, so that the window, which asks often, gets the same object."""
 
@@ -62,6 +67,18 @@ class Checkup:
         return self.recording.n_channels > 1 and bool(self.channels) and not too_short(self.recording.duration_s)
 
     @property
+    def typed_s(self) -> dict[int, float]:
+        """The offsets that the user has typed, by file number."""
+        return {number: start_s for number, start_s in enumerate(self.offsets_s) if start_s is not None}
+
+    @property
+    def measured_s(self) -> tuple[float | None, ...]:
+        """By file, where it starts unless an offset is typed; None where that is not known."""
+        timings = enumerate(side_by_side(self.recording).timings)
+        known_s = dict(enumerate(self.known_starts_s))
+        return tuple(known_s.get(number) if number in self.typed_s else each.start_s for number, each in timings)
+
+    @property
     def warnings(self) -> list[str]:
         return [finding.text for finding in self.findings if finding.severity == "warning"]
 
@@ -77,17 +94,16 @@ class Checkup:
             "findings": [asdict(f) for f in self.findings],
             "refusal": self.refusal,
         }
-        if isinstance(self.recording, Multitrack) and len(self.recording.paths) > 1:
-            return {**data, "timings": [timing.to_json() for timing in self.recording.timings]}
-        return data
+        typed = {"offsets_s": list(self.offsets_s), "measured_s": list(self.measured_s)} if self.offsets_s else {}
+        return data | timing_to_json(self.recording) | typed
 
     @classmethod
     def from_json(cls, recording: Recording, data: dict[str, Any]) -> Checkup:
         """The check-up that `to_json` gave, for the same files as they open, without measuring again."""
-        if "timings" in data:
-            recording = Multitrack(files_of(recording), [Timing.from_json(each) for each in data["timings"]])
-        channels = tuple(int(channel) for channel in data["channels"])
-        return cls(recording, channels, tuple(Finding(**each) for each in data["findings"]), data["refusal"])
+        channels, files = tuple(int(channel) for channel in data["channels"]), files_of(recording)
+        findings = tuple(Finding(**each) for each in data["findings"])
+        typed = [by_number(data[name], files) if name in data else () for name in ("offsets_s", "measured_s")]
+        return cls(timed_from_json(recording, data), channels, findings, data["refusal"], *typed)
 
     def _of_placed(self, placed: Sequence[int]) -> Checkup:
         findings, kept = list(self.findings), [channel for channel in self.channels if channel in placed]
@@ -130,8 +146,13 @@ def _ordered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 @one_blas_thread()
-def check(recording: Recording, progress: Callable[[float], None] | None = None) -> Checkup:
-    """Examine a recording as it was opened. `progress` is told a rough share done, and may raise to cancel."""
+def check(
+    recording: Recording, progress: Callable[[float], None] | None = None, offsets_s: Offsets | None = None
+) -> Checkup:
+    """Examine a recording as it was opened. `progress` is told a rough share done, and may raise to cancel.
+
+    `offsets_s` overrule the starts that would be measured.
+    """
     if not recording.n_samples or not recording.n_channels:
         raise InputError("The recording is empty.")
     require_within_limits("The recording", recording.sample_rate, recording.n_channels, recording.duration_s)
@@ -144,12 +165,19 @@ def check(recording: Recording, progress: Callable[[float], None] | None = None)
             progress(count / (count + 12 * len(files)))
 
     files = files_of(recording)
+    starts_s = () if offsets_s is None else by_number(offsets_s, files)
+    typed_s = {number: start_s for number, start_s in enumerate(starts_s) if start_s is not None}
     healths = [health for file in files for health in survey(file, tick)]
     findings = [Finding(repair, "warning") for repair in recording.repairs]
+    findings += [Finding(note, "note") for file in files for note in file.notes]
     if len(files) > 1:
-        recording = files_in_step(files, healths, findings, tick)
+        recording = files_in_step(files, healths, findings, tick, typed_s)
+        require_overlap(recording, typed_s)
+    else:
+        recording = files[0]
     names = channel_names(recording)
     channels, refusal = useful_channels(recording, healths, findings, tick)
+    recording = channels_in_step(recording, channels, findings, tick, typed_s)
     for channel, health in enumerate(healths):
         if health.not_numbers:
             text = (
@@ -160,7 +188,8 @@ def check(recording: Recording, progress: Callable[[float], None] | None = None)
             share = f"{health.clipped_share:.1%}" if health.clipped_share >= 0.001 else "under 0.1%"
             text = f"{names[channel]} is clipped in {share} of its samples, so loud moments will separate less well."
             findings.append(Finding(text, "warning", channel))
-    return Checkup(recording, channels, _ordered(findings), too_short(recording.duration_s) or refusal)
+    refusal = too_short(recording.duration_s) or refusal
+    return Checkup(recording, channels, _ordered(findings), refusal, starts_s if typed_s else ())
 
 
 def too_short(length_s: float) -> str | None:
