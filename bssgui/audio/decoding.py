@@ -1,48 +1,50 @@
 """Compressed audio and the sound of videos, decoded once and in order into a temporary file."""
 
 import math
+import re
 import sys
 import tempfile
+from array import array
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from io import BufferedIOBase
 from pathlib import Path
+from typing import IO
 
 import av
 import av.container
 import numpy as np
+from av.stream import Disposition
 
+from bssgui.audio.bare_streams import HEAD_BYTES, SYNC_BYTES, losses
 from bssgui.audio.in_place import PcmRecording
-from bssgui.audio.multitrack import Multitrack, Timing
-from bssgui.audio.recording import Recording, require_within_limits, time_of_day_s
+from bssgui.audio.recording import require_within_limits
+from bssgui.audio.time_axis import Decoded, Stream
 from bssgui.errors import InputError, OutputError
 from bssgui.files import require_space, scratch_folder
 
 _BATCH = 1 << 17  # samples converted and written at a time
-_JITTER_S, _LEAST_GAP_S = 0.002, 0.05  # of timestamps that are exact, and of any others
-_MOST_GAP_S = 600.0  # larger ones are a clock that was reset
+_MOST_STRAYS = 3  # damaged bytes can pass for a few frames with other channels
 _OPUS_RATES = (8_000, 12_000, 16_000, 24_000)
 
 
-def decode(path: Path, progress: Callable[[float], None]) -> Recording:
-    """All the sound tracks of a file, side by side."""
+def decode(path: Path, progress: Callable[[float], None]) -> Decoded:
+    """All the sound tracks of a file, with what it says of their times."""
     try:
         # A playlist can name other files and addresses; only this file may be read.
         with (
             path.open("rb") as source,
             av.open(source, "r", options={"protocol_whitelist": "none"}) as container,
         ):
-            recording = _decode(path, container, progress)
-            tags = [*container.metadata.items(), *container.streams.audio[0].metadata.items()]
-            stamp = next((text for name, text in tags if name.lower() == "time_reference" and text.isdecimal()), "0")
-            recording.time_reference_s = time_of_day_s(int(stamp[:20]), recording.sample_rate)
-            return recording
+            return _decode(path, source, container, progress)
     except av.FFmpegError as error:
         raise InputError(f"{path.name} is not an audio file that bssgui can read, or its header is damaged.") from error
 
 
-def _decode(path: Path, container: av.container.InputContainer, progress: Callable[[float], None]) -> Recording:
+def _decode(
+    path: Path, source: IO[bytes], container: av.container.InputContainer, progress: Callable[[float], None]
+) -> Decoded:
     streams = [stream for stream in container.streams.audio if stream.codec_context and stream.codec_context.rate]
     if not streams:
         raise InputError(f"{path.name} holds no sound that bssgui can decode.")
@@ -63,22 +65,35 @@ def _decode(path: Path, container: av.container.InputContainer, progress: Callab
             tracks[packet.stream_index].add(packet)
             if number % 256 == 0 and packet.pos:
                 progress(min(1, packet.pos / size))
-        sounding = [track for track in tracks.values() if track.start_s is not None]
+        sounding = tuple(track.finish(source) for track in tracks.values() if track.n_channels)
         if not sounding:
             raise InputError(f"{path.name} holds no sound: it is empty or damaged.")
-        parts = [track.finish(padded="mp4" in container.format.name) for track in sounding]
         files.pop_all()
 
-    if len(parts) == 1:
-        return parts[0]
-    starts_s = [track.start_s or 0 for track in sounding]
-    recording = Multitrack(parts, [Timing(start_s - min(starts_s)) for start_s in starts_s])
-    recording.repairs += (f"{path.name} has {len(parts)} sound tracks; their channels are numbered in that order.",)
-    return recording
+    tags = [*container.metadata.items(), *streams[0].metadata.items()]
+    stamp = next((text for name, text in tags if name.lower() == "time_reference" and text.isdecimal()), "0")
+    return Decoded(sounding, _picture_s(container), int(stamp[:20]))
+
+
+def _picture_s(container: av.container.InputContainer) -> float | None:
+    """When a video's first picture is shown, after any edit list. An album's cover is no video."""
+    for stream in container.streams.video:
+        if stream.start_time is not None and stream.time_base and not stream.disposition & Disposition.attached_pic:
+            return float(stream.start_time * stream.time_base)
+    return None
+
+
+def _stated_s(stream: av.AudioStream) -> float:
+    """Its length by the header, or 0. Matroska has a tag for the time at which each track ends."""
+    tag = re.fullmatch(r"(\d\d):(\d\d):(\d\d\.\d+)", stream.metadata.get("DURATION", ""))
+    if tag and "matroska" in stream.container.format.name:
+        end_s = 3600 * int(tag[1]) + 60 * int(tag[2]) + float(tag[3])
+        return end_s - float((stream.start_time or 0) * (stream.time_base or 0))
+    return float((stream.duration or 0) * (stream.time_base or 0))
 
 
 def _packets(container: av.container.InputContainer, streams: list[av.AudioStream]) -> Iterator[av.Packet]:
-    """The packets up to the end, or up to damage that the container cannot get past, which `finish` reports."""
+    """The packets up to the end, or up to damage that the container cannot get past."""
     try:
         yield from container.demux(*streams)
     except av.InvalidDataError, av.EOFError:
@@ -86,37 +101,35 @@ def _packets(container: av.container.InputContainer, streams: list[av.AudioStrea
 
 
 class _Track:
-    """One stream on its way to a file of interleaved float32. Lost packets leave silence, so no timing shifts."""
+    """One stream on its way to a file of interleaved float32, with a log of its frames and packets."""
 
     def __init__(self, name: str, stream: av.AudioStream, file: BufferedIOBase, writer: Executor) -> None:
-        self.start_s: float | None = None
+        self.n_channels = 0
         self._name, self._stream, self._file = name, stream, file
         self._writer = writer
         self._writing: Future[None] | None = None
-        self._rate = self._n_channels = self._n_samples = 0
-        self._due_s = math.nan
-        self._damaged = False
-        self._lost_s = 0.0
+        self._rate = self._n_samples = self._n_strays = 0
+        self._sync_byte = SYNC_BYTES.get(stream.container.format.name)
+        self._times_s, self._lengths_s, self._packets = array("d"), array("d"), array("d")
+        self._after_errors: list[int] = []
         self._queue = av.AudioFifo()
         self._converter = av.AudioResampler()
 
     def add(self, packet: av.Packet) -> None:
+        n_before, whole = len(self._times_s), True
         try:
             frames = self._stream.decode(packet)
         except av.FFmpegError:
-            self._damaged = True
-            return
+            frames, whole = [], False
+            self._after_errors.append(n_before)
+        # An hour has 170,000 frames, so each costs as little as it can.
         for frame in frames:
-            # An hour has 170,000 frames, so one that simply follows the last costs as little as it can.
-            time_s = frame.time
-            if self._damaged or time_s is None or not abs(time_s - self._due_s) < _JITTER_S:
-                self._keep_time(frame)
-            if frame.layout.nb_channels != self._n_channels:
-                raise InputError(
-                    f"{self._name} changes from {self._n_channels} to {frame.layout.nb_channels} channels part of the "
-                    "way through; cut it in two there."
-                )
-            self._due_s = math.nan if time_s is None else time_s + frame.samples / frame.rate
+            if frame.layout.nb_channels != self.n_channels and not self._starts_with(frame):
+                whole = False
+                continue
+            self._n_strays, time_s = 0, frame.time
+            self._times_s.append(math.nan if time_s is None else time_s)
+            self._lengths_s.append(frame.samples / frame.rate)
             frame.pts = None
             try:
                 self._queue.write(frame)
@@ -125,24 +138,28 @@ class _Track:
                 self._queue.write(frame)
             if self._queue.samples >= _BATCH:
                 self._write(self._queue.read())
+        if self._sync_byte and (size := packet.size) >= HEAD_BYTES:
+            head = memoryview(packet)[:HEAD_BYTES]
+            whole = whole and head[0] == self._sync_byte
+            self._packets.extend((packet.pos or 0, size, int.from_bytes(head), sum(self._lengths_s[n_before:]), whole))
 
-    def finish(self, padded: bool) -> Recording:
-        """`padded`: the stream's stated length is exact, and the codec's last frame runs past it."""
+    def finish(self, source: IO[bytes]) -> Stream:
         self._flush()
-        stream = self._stream
-        recording = PcmRecording(self._file, 0, "FLOAT", sys.byteorder, self._rate, self._n_channels)
-        recording.name = self._name
-        recording.lossy = not stream.codec_context.codec.lossless
-        stated_s = float((stream.duration or 0) * (stream.time_base or 0))
-        if padded and 0 < recording.duration_s - stated_s < stream.codec_context.frame_size / self._rate:
-            recording.n_samples = round(stated_s * self._rate)
-        if self._lost_s:
-            recording.repairs = (f"{self._name} has gaps or damage; {self._lost_s:,.2f} s of it are read as silence.",)
-        elif (padded or not recording.lossy) and stated_s > recording.duration_s + 0.2:
-            recording.repairs = (
-                f"{self._name} is cut off: {recording.duration_s:,.1f} of {stated_s:,.1f} s are there.",
-            )
-        return recording
+        stream, codec, kind = self._stream, self._stream.codec_context, self._stream.container.format.name
+        sound = PcmRecording(self._file, 0, "FLOAT", sys.byteorder, self._rate, self.n_channels)
+        sound.name, sound.lossy = self._name, not codec.codec.lossless
+        return Stream(
+            sound,
+            np.asarray(self._times_s),
+            np.asarray(self._lengths_s),
+            tuple(self._after_errors),
+            tick_s=max(float(stream.time_base or 0), 1 / codec.rate),
+            codec=codec.name,
+            stated_s=_stated_s(stream),
+            length_stated=codec.codec.lossless or "mp4" in kind or "matroska" in kind,
+            padding_s=codec.frame_size / self._rate if "mp4" in kind else 0,
+            losses=losses(source, np.reshape(self._packets, (-1, 5))) if self._sync_byte else None,
+        )
 
     def _original_rate(self) -> int | None:
         """Opus always decodes at 48 kHz, and its header keeps the rate that it was made from."""
@@ -150,19 +167,19 @@ class _Track:
         rate = int.from_bytes(header[12:16], "little")
         return rate if header.startswith(b"OpusHead") and rate in _OPUS_RATES else None
 
-    def _keep_time(self, frame: av.AudioFrame) -> None:
-        if self.start_s is None:
-            self.start_s, self._n_channels = frame.time or 0.0, frame.layout.nb_channels
-            self._rate = self._original_rate() or frame.rate
+    def _starts_with(self, frame: av.AudioFrame) -> bool:
+        """Take the form of the first frame. A later one with other channels is passed over, unless that lasts."""
+        if not self.n_channels:
+            self.n_channels, self._rate = frame.layout.nb_channels, self._original_rate() or frame.rate
             self._flush()
-        gap_s = 0.0 if frame.time is None else frame.time - self._due_s
-        exact = self._damaged or self._stream.codec_context.name == "flac"
-        if (_JITTER_S if exact else _LEAST_GAP_S) < gap_s < _MOST_GAP_S:
-            self._flush()
-            self._lost_s += gap_s
-            for length in np.diff([*range(0, round(gap_s * self._rate), _BATCH), round(gap_s * self._rate)]):
-                self._append(np.zeros(length * self._n_channels, np.float32))
-        self._damaged = False
+            return True
+        self._n_strays += 1
+        if self._n_strays > _MOST_STRAYS:
+            raise InputError(
+                f"{self._name} changes from {self.n_channels} to {frame.layout.nb_channels} channels part of the "
+                "way through; cut it in two there."
+            )
+        return False
 
     def _flush(self) -> None:
         """Write all that waits. The frames that follow may be of another form."""
@@ -188,8 +205,8 @@ class _Track:
             self._writing.result()
 
     def _append(self, samples: np.ndarray) -> None:
-        self._n_samples += samples.size // self._n_channels
-        require_within_limits(self._name, self._rate, self._n_channels, self._n_samples / self._rate)
+        self._n_samples += samples.size // self.n_channels
+        require_within_limits(self._name, self._rate, self.n_channels, self._n_samples / self._rate)
         try:
             self._file.write(samples.data)
             self._file.flush()

@@ -1,5 +1,6 @@
 """What the header of an uncompressed file says, where libsndfile keeps it to itself or overrules it."""
 
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -8,7 +9,15 @@ from typing import IO, Literal
 
 ByteOrder = Literal["little", "big"]
 
+TAG = re.compile(rb"\0?(TAG|ID3|APETAGEX)")
+"""The start of a tag, which programs append to files of any format."""
+
+_OPEN_SIZES = (2**31 - 1, 2**32 - 1)
 _MOST_CHUNKS = 1000
+_TAIL_BYTES = 1 << 18
+_KNOWN_CHUNK = re.compile(
+    rb"(?i:list|ixml|axml|bext|junk|id3 |cue |mark|peak)|levl|smpl|_PMX|info|free|strg|uuid|ovvw|regn|ANNO|COMT"
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,7 @@ _LAYOUTS = {
     **dict.fromkeys((b"RIFF", b"RF64"), _Layout(12, "little")),
     **dict.fromkeys((b"RIFX", b"FORM"), _Layout(12, "big")),
     b"riff": _Layout(40, "little", name_bytes=16, size_bytes=8, alignment=8, size_counts_head=True),
-    b"caff": _Layout(8, "big", size_bytes=8, alignment=1),
+    b"caff": _Layout(8, "big", size_bytes=8),
 }
 
 
@@ -67,6 +76,46 @@ class Header:
             return self._flac_time_reference()
         start, stop = self._chunks.get(b"bext", (0, 0))
         return int.from_bytes(self._bytes(start + 338, 8), "little") if stop - start >= 346 else 0
+
+    def stated_end(self) -> int | None:
+        """The byte at which the samples are said to end. None if the writer left that open, as one on a pipe does."""
+        if self._start.startswith((b".snd", b"dns.")):
+            order: ByteOrder = "big" if self._start.startswith(b".") else "little"
+            start, size = (int.from_bytes(self._start[place : place + 4], order) for place in (4, 8))
+        elif (sphere := re.match(rb"NIST_1A\s+(\d+)", self._start)) and b"embedded" not in self._start:
+            factors = re.findall(rb"(?:sample_count|channel_count|sample_n_bytes) -\w+ (\d+)", self._start)
+            start, size = int(sphere[1]), math.prod(map(int, factors)) if len(factors) == 3 else _OPEN_SIZES[0]
+        elif data := self._chunks.get(b"data") or self._chunks.get(b"SSND"):
+            start, size = data[0], data[1] - data[0]
+            if self._start.startswith(b"RF64") and b"ds64" in self._chunks:
+                size = int.from_bytes(self._bytes(self._chunks[b"ds64"][0] + 8, 8), "little")
+        else:
+            return None
+        return None if size in _OPEN_SIZES or size >= 2**62 else start + size
+
+    def is_end_of_sound(self, position: int, padded: bool) -> bool:
+        """Whether only chunks and tags follow. If it may be `padded`, so may zeros: room that was never used."""
+        start = position
+        for name, _, stop in self._layout.chunks(self._stream, start) if self._layout else ():
+            if _KNOWN_CHUNK.match(name) or TAG.match(name):  # whatever follows it, and though it may be cut off
+                return True
+            if stop > self.file_bytes:
+                break
+            position = stop
+        if TAG.match(self._bytes(position, 16)) or (position > start and self.file_bytes - position < 8):
+            return True
+        self._stream.seek(position)
+        blocks = iter(lambda: self._stream.read(1 << 20), b"")
+        return (padded or position > start) and not any(block.strip(b"\0") for block in blocks)
+
+    def start_of_last_chunks(self, earliest: int) -> int:
+        """Where the chunks that end the file begin, or else its end, for when the header does not lead to them."""
+        first = max(earliest, self.file_bytes - _TAIL_BYTES)
+        for found in _KNOWN_CHUNK.finditer(self._bytes(first, _TAIL_BYTES)):
+            chain = list(self._layout.chunks(self._stream, first + found.start())) if self._layout else []
+            if chain and 0 <= self.file_bytes - chain[-1][2] < 8:
+                return first + found.start()
+        return self.file_bytes
 
     def _flac_time_reference(self) -> int:
         position = 4

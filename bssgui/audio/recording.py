@@ -34,6 +34,10 @@ class Recording(ABC):
     """Sentences on how it was put together, where nothing was wrong."""
     time_reference_s: float | None = None
     """The time of day of its first sample, in seconds after midnight, if the recorder stamped it (BWF)."""
+    with_lead_in: Recording | None = None
+    """For a video whose sound starts before its picture: the same, with that sound in front."""
+    outdated: bool = False
+    """Whether it is read as an earlier version read it, for a project that was made then."""
 
     @property
     def duration_s(self) -> float:

@@ -4,29 +4,32 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bssgui.audio.multitrack import files_of
-from bssgui.audio.reading import looks_like_audio, open_recording
+from bssgui.audio.reading import in_natural_order, looks_like_audio, open_recording
 from bssgui.audio.recording import Recording
 from bssgui.errors import InputError
 from bssgui.project.project import Project
 
 
-def joinable(project: Project | None) -> tuple[Path, ...]:
-    """The files of a recording that is still being put together: all are mono, and nothing has been done to it."""
+def joinable(project: Project | None) -> list[tuple[Path, ...]]:
+    """Each track's files, if the recording is still being put together: all are mono, and nothing was done to it."""
     if project is None or project.revision or project.runs:
-        return ()
-    recording = project.recording
-    return recording.paths if len(recording.paths) == recording.n_channels else ()
+        return []
+    return _mono_tracks(project.recording)
 
 
-def gathered(paths: Sequence[Path], earlier: Sequence[Path], progress: Callable[[float], None]) -> Recording:
+def gathered(paths: Sequence[Path], earlier: Sequence[Sequence[Path]], progress: Callable[[float], None]) -> Recording:
     """A folder stands for its sound files. A mono file is of no use alone, so it joins, or is joined by, the others."""
-    recording = open_recording([file for path in paths for file in _files_at(path)], progress)
+    recording = open_recording([file for path in in_natural_order(paths) for file in _files_at(path)], progress)
     if folder := next(filter(Path.is_dir, paths), None):
         _require_one_take(folder, recording)
-    all_mono = len(recording.paths) == recording.n_channels
-    if earlier and all_mono and 1 in (len(earlier), len(recording.paths)):
-        return open_recording([*dict.fromkeys([*earlier, *recording.paths])], progress)
+    if earlier and (tracks := _mono_tracks(recording)) and 1 in (len(earlier), len(tracks)):
+        return open_recording([*dict.fromkeys(path for track in (*earlier, *tracks) for path in track)], progress)
     return recording
+
+
+def _mono_tracks(recording: Recording) -> list[tuple[Path, ...]]:
+    tracks = [file.paths for file in files_of(recording) if file.paths]
+    return tracks if len(tracks) == recording.n_channels else []
 
 
 def _require_one_take(folder: Path, recording: Recording) -> None:
@@ -42,6 +45,6 @@ def _require_one_take(folder: Path, recording: Recording) -> None:
 def _files_at(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    if not (files := sorted(filter(looks_like_audio, path.glob("*")))):
+    if not (files := in_natural_order(filter(looks_like_audio, path.glob("*")))):
         raise InputError(f"There are no sound files in {path}.")
     return files

@@ -1,4 +1,4 @@
-"""Many recordings, a file each, for `bssgui batch` and the window's queue.
+"""Many recordings, each a file or the parts of one, for `bssgui batch` and the window's queue.
 
 A hidden receipt is written with each recording's results. It says which file they came from, and with what settings,
 so that a rerun knows what is done and which files are its own to replace.
@@ -9,12 +9,14 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
-from itertools import count
+from dataclasses import asdict, dataclass, replace
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Any, Literal
 
-from bssgui.audio.reading import looks_like_audio, open_recording
+from bssgui.audio.in_place import open_in_place
+from bssgui.audio.parts import is_full, series_among, tracks_among
+from bssgui.audio.reading import in_natural_order, looks_like_audio, open_files, recording_of
 from bssgui.engine.checking.checkup import check
 from bssgui.engine.exporting.export import Export, Report
 from bssgui.engine.exporting.export_options import ExportOptions, file_stem, folded
@@ -36,6 +38,8 @@ class Item:
     folder: Path
     """Where its results go: a folder's subfolders are mirrored."""
     stem: str
+    later_parts: tuple[Path, ...] = ()
+    """The files in which its recorder carried on."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +55,15 @@ class _Receipt:
     fingerprint: Fingerprint
     settings: Any
     files: dict[Path, Fingerprint]
+    later_parts: list[Fingerprint]
 
     @classmethod
     def read(cls, path: Path) -> _Receipt | None:
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
             data = json.loads(path.read_bytes())
             files = {path.with_name(name): Fingerprint(*status) for name, status in data["files"].items()}
-            return cls(Path(data["source"]), Fingerprint(**data["fingerprint"]), data["settings"], files)
+            parts = [Fingerprint(**each) for each in data.get("later_parts", ())]
+            return cls(Path(data["source"]), Fingerprint(**data["fingerprint"]), data["settings"], files, parts)
         return None
 
 
@@ -77,7 +83,11 @@ class Batch:
         self._settings = json.loads(json.dumps([settings, touches_to_json(recipe.touches), chosen]))
         self._recipe, self._options = recipe, options
         check_folder(folder)
-        self.items = _named({path.resolve(): (path, to) for path, to in _recordings(inputs, folder)}.values())
+        found = {path.resolve(): (path, to) for path, to in _recordings(inputs, folder)}.values()
+        parts = _later_parts([path for path, _ in found])
+        later = {path for paths in parts.values() for path in paths}
+        items = _named([(path, to) for path, to in found if path not in later])
+        self.items = [replace(item, later_parts=parts.get(item.path, ())) for item in items]
         if not self.items:
             raise InputError(f"There are no recordings in {', '.join(map(str, inputs))}.")
 
@@ -96,20 +106,21 @@ class Batch:
             raise InputError("This folder cannot be read.")
         receipt_path = _receipt_path(item.folder, item.stem)
         earlier = _Receipt.read(receipt_path)
-        reason = self._reason_to_redo(earlier, item.path) if earlier else ""
+        reason = self._reason_to_redo(earlier, item) if earlier else ""
         if reason is None:
             return Outcome("skipped", "Already done.")
-        recording = open_recording([item.path], lambda done: report("Reading", done))
-        fingerprint = Fingerprint.of(item.path).completed(item.path)
+        recording = recording_of([open_files([item.path, *item.later_parts], lambda done: report("Reading", done))])
+        fingerprint, *later_parts = (Fingerprint.of(path).completed(path) for path in recording.paths)
         checkup = check(recording, lambda done: report("Checking", done))
         untouched = [path for path, was in (earlier.files if earlier else {}).items() if _is_as(path, was)]
-        others = [other.path for other in self.items]
+        others = [path for other in self.items for path in (other.path, *other.later_parts)]
         export = Export(checkup.recording, item.folder, self._options, item.stem, others, [*untouched, receipt_path])
 
         def receipt(drafts: Sequence[Path]) -> dict[str, str]:
             data = {
                 "source": str(item.path.resolve()),
                 "fingerprint": asdict(fingerprint),
+                "later_parts": [asdict(each) for each in later_parts],
                 "settings": self._settings,
                 "files": {draft.name: list(asdict(Fingerprint.of(draft)).values()) for draft in drafts},
             }
@@ -119,10 +130,11 @@ class Batch:
         exported = export.write(result, report, receipt)
         warnings = [finding.text for finding in checkup.findings if finding.severity == "warning"]
         text = f"{counted(result.n_sources, 'source')}{reason and f'; done again, as {reason}'}."
-        return Outcome("done", text, (*warnings, *exported.notes))
+        return Outcome("done", text, (*recording.notes, *warnings, *exported.notes))
 
-    def _reason_to_redo(self, receipt: _Receipt, path: Path) -> str | None:
-        if not receipt.fingerprint.matches(path):
+    def _reason_to_redo(self, receipt: _Receipt, item: Item) -> str | None:
+        paths, fingerprints = (item.path, *item.later_parts), (receipt.fingerprint, *receipt.later_parts)
+        if len(paths) != len(fingerprints) or not all(map(Fingerprint.matches, fingerprints, paths, strict=True)):
             return "the recording has changed"
         if receipt.settings != self._settings:
             return "the settings have changed"
@@ -155,13 +167,33 @@ def _recordings(inputs: Sequence[Path], out: Path) -> Iterator[tuple[Path, Path]
         errors: list[OSError] = []
         for place, folders, names in os.walk(given, onerror=errors.append):
             folder = Path(place)
-            folders[:] = sorted(n for n in folders if n[0] != "." and (folder / n).resolve() != out.resolve())
+            below = in_natural_order(folder / name for name in folders if name[0] != ".")
+            folders[:] = [path.name for path in below if path.resolve() != out.resolve()]
             results = {file.name for receipt in _receipts(folder).values() for file in receipt.files}
-            for name in sorted(set(names) - results):
-                if looks_like_audio(Path(name)):
-                    yield folder / name, out / folder.relative_to(given)
+            for path in in_natural_order(folder / name for name in set(names) - results):
+                if looks_like_audio(path):
+                    yield path, out / folder.relative_to(given)
         # A folder that cannot be listed becomes an item that fails, so that it is not passed over in silence.
         yield from ((Path(error.filename), out) for error in errors)
+
+
+def _later_parts(paths: Sequence[Path]) -> dict[Path, tuple[Path, ...]]:
+    """By first part. Takes are numbered too, and may have time stamps that follow on, so a number is not enough."""
+    folders, found = defaultdict(list), {}
+    for path in paths:
+        folders[path.parent].append(path)
+    for series in (each for files in folders.values() for each in series_among(files)):
+        runs = [series.paths[:1]]
+        for before, path in pairwise(series.paths):
+            runs += [] if series.unnumbered_first or is_full(before) else [[]]
+            runs[-1].append(path)
+        for run in runs:
+            with suppress(BssguiError, OSError):  # each file then fails on its own, with the reason
+                if len(run) > 1 and all(map(open_in_place, run)):
+                    given = {path.absolute(): path for path in run}
+                    for first, *later in ([given[f.paths[0]] for f in each] for each in tracks_among(open_files(run))):
+                        found |= {first: tuple(later)} if later else {}
+    return found
 
 
 def _named(recordings: Collection[tuple[Path, Path]]) -> list[Item]:
@@ -172,7 +204,7 @@ def _named(recordings: Collection[tuple[Path, Path]]) -> list[Item]:
         for stem, receipt in _receipts(folder).items():
             taken.add((folder, folded(stem)))
             earlier[folder, receipt.source] = stem
-            if not os.access(receipt.source, os.F_OK):
+            if not receipt.source.exists():
                 moved[folder, receipt.source.name].append((stem, receipt.fingerprint))
     items = []
     for path, folder in recordings:

@@ -46,7 +46,7 @@ def source_to_json(path: Path, fingerprint: Fingerprint, home: Path) -> dict[str
 def find_source(data: Mapping[str, Any], home: Path, search: Search, alone: bool) -> tuple[Path, Fingerprint]:
     """The file that `source_to_json` described. `alone`: it is the recording's only one."""
     fingerprint = Fingerprint(data["size"], data["modified_ns"], data["sha256"])
-    namesakes = [path for path in dict.fromkeys(_namesakes(data, home, search)) if os.access(path, os.R_OK)]
+    namesakes = [path for path in dict.fromkeys(_namesakes(data, home, search)) if _is_readable(path)]
     named = [place for place in search.places if place.is_file()]
     for path in (*namesakes, *named):
         if fingerprint.matches(path):
@@ -56,6 +56,14 @@ def find_source(data: Mapping[str, Any], home: Path, search: Search, alone: bool
             return path, Fingerprint.of(path)
         raise AudioChangedError(path)
     raise AudioMissingError(Path(data["path"]))
+
+
+def _is_readable(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            path.open("rb").close()
+            return True
+    return False
 
 
 def _namesakes(data: Mapping[str, Any], home: Path, search: Search) -> Iterator[Path]:

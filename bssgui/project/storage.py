@@ -4,8 +4,9 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -14,10 +15,12 @@ import numpy as np
 
 from bssgui import __version__
 from bssgui.arguments import as_path, as_paths
-from bssgui.audio.reading import open_recording
+from bssgui.audio.multitrack import files_of
+from bssgui.audio.reading import open_files, recording_of
 from bssgui.audio.recording import ArrayRecording, Recording
 from bssgui.dsp.arrays import Real
 from bssgui.engine.checking.checkup import Checkup
+from bssgui.engine.checking.findings import Finding
 from bssgui.engine.geometry import Geometry
 from bssgui.engine.result import Result
 from bssgui.errors import BssguiError, InputError
@@ -26,13 +29,14 @@ from bssgui.methods.base import Mark
 from bssgui.methods.catalogue import MAX_SOURCES, method_named
 from bssgui.project import SUFFIX
 from bssgui.project.archive import Archive, Arrays, write_archive
+from bssgui.project.earlier_reading import NOTICE, is_outdated, open_as_before
 from bssgui.project.edit_records import touches_from_json, touches_to_json
 from bssgui.project.project import Estimates, KeptRun, Project
 from bssgui.project.sources import Search, find_source, source_to_json
 from bssgui.rooms.scene import Scene
 
-FORMAT, VERSION = "bssgui project", 2
-"""Version 1 is version 2 without `cuts` in the timings, so it is read as it stands."""
+FORMAT, VERSION = "bssgui project", 3
+"""Earlier versions lack entries that are optional, and their recordings are opened by `earlier_reading`."""
 
 PartReader = Callable[[str], Mapping[str, np.ndarray]]
 
@@ -59,8 +63,8 @@ def save(project: Project, path: Path) -> None:
 
 def is_project(path: Path) -> bool:
     """By its name, or by how it begins: the command line saves under any name."""
-    if path.suffix.lower() != SUFFIX and os.access(path, os.R_OK) and path.is_file():
-        with path.open("rb") as file:
+    if path.suffix.lower() != SUFFIX and path.is_file():
+        with suppress(OSError), path.open("rb") as file:
             return file.read(4) == b"PK\3\4"
     return path.suffix.lower() == SUFFIX
 
@@ -124,6 +128,8 @@ def described(project: Project, home: Path) -> dict[str, Any]:
             "name": recording.name,
             **_shape(recording),
             "files": [source_to_json(*pair, home) for pair in zip(recording.paths, project.fingerprints, strict=True)],
+            "parts": [len(file.paths) for file in files_of(recording) if file.paths],
+            "read_as_version_2": is_outdated(recording),
         },
         "checkup": checkup.to_json(),
         "geometry": project.geometry and project.geometry.to_json(),
@@ -149,11 +155,13 @@ def restored(data: Any, part: PartReader, path: Path, search: Search) -> Project
     about = data["recording"]
     files = [find_source(file, path.parent, search, len(about["files"]) == 1) for file in about["files"]]
     if files:
-        opened = open_recording([file for file, _ in files])
+        opened = _opened([file for file, _ in files], data)
     else:
         opened = ArrayRecording(_samples(part("recording")), int(about["sample_rate"]))
     with _as_damage(path):
         checkup = Checkup.from_json(opened, data["checkup"])
+    if data["version"] < 3 and is_outdated(opened):
+        checkup = replace(checkup, findings=(Finding(NOTICE, "warning"), *checkup.findings))
     recording = checkup.recording
     recording.name = str(about["name"])
     if files and any(about[name] != value for name, value in _shape(recording).items()):
@@ -165,6 +173,16 @@ def restored(data: Any, part: PartReader, path: Path, search: Search) -> Project
         project = Project(checkup, fingerprints=[fingerprint for _, fingerprint in files])
         _restore_work(project, data, part)
     return project
+
+
+def _opened(paths: list[Path], data: Any) -> Recording:
+    """The files put together as they were, whatever they are called now."""
+    about = data["recording"]
+    counts = about.get("parts", [1] * len(paths))
+    if sum(counts) != len(paths) or min(counts) < 1:
+        raise ValueError("its parts are not its files")
+    files = iter(open_as_before(paths) if data["version"] < 3 or about.get("read_as_version_2") else open_files(paths))
+    return recording_of([list(islice(files, count)) for count in counts])
 
 
 def _restore_work(project: Project, data: Any, part: PartReader) -> None:

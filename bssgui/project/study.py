@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from bssgui.audio.reading import looks_like_audio, open_recording
+from bssgui.audio.multitrack import files_of
+from bssgui.audio.reading import in_natural_order, looks_like_audio, open_recording
 from bssgui.engine.checking.checkup import check
 from bssgui.engine.evaluation.scores import Scores
 from bssgui.engine.exporting.export import Report
@@ -79,7 +80,7 @@ class Study:
         if both := sorted(others.intersection(mixture)):
             raise InputError(f"{both[0].name} fits the mixture's pattern and another; make one of them narrower.")
         recording = open_recording(mixture)
-        if 1 < len(mixture) < recording.n_channels:
+        if 1 < len(files_of(recording)) < recording.n_channels:
             raise InputError(f"{mixture[0].name} and {mixture[1].name} both fit, but a scene has one mixture.")
         checkup = check(recording)
         return Project(checkup, **read_references(references, checkup.recording))
@@ -88,7 +89,7 @@ class Study:
 def _matching(folder: Path, pattern: str) -> list[Path]:
     """The pattern may lead into a subfolder, and may leave out the suffix."""
     way, _, name = pattern.rpartition("/")
-    return sorted(
+    return in_natural_order(
         path
         for path in (folder / way).glob("*")
         if looks_like_audio(path) and any(fnmatchcase(each.lower(), name.lower()) for each in (path.name, path.stem))

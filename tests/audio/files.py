@@ -1,5 +1,7 @@
 """Audio files made as phones, cameras and encoders make them."""
 
+from fractions import Fraction
+
 import av
 import numpy as np
 import soundfile
@@ -44,4 +46,31 @@ def encode(path, samples, rate, codec, *, bit_rate=None, video=False, options=No
             frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(part.T).reshape(1, -1), "flt", layout)
             frame.rate, frame.pts = rate, 0
             container.mux([p for number, p in enumerate(stream.encode(frame) + stream.encode()) if number not in skip])
+    return path
+
+
+def stream_to(path, samples, rate, codec, *, change=list, start_s=0.0, picture_s=None, options=None, packet=None):
+    """Write stereo sound whose packets go through `change`, beside a picture that starts at `picture_s`, if any."""
+    with av.open(str(path), "w") as container:
+        packets = []
+        if picture_s is not None:
+            picture = container.add_stream("mpeg4", 25, width=32, height=32, options={"bf": "2"})
+            for number in range(round(25 * picture_s), round(25 * picture_s) + 25):
+                frame = av.VideoFrame.from_ndarray(np.zeros((48, 32), np.uint8), "yuv420p")
+                frame.pts, frame.time_base = number, Fraction(1, 25)
+                packets += picture.encode(frame)
+            packets += picture.encode()
+        stream, sound = (
+            container.add_stream(codec, rate, layout="stereo", options={"strict": "-2", **(options or {})}),
+            [],
+        )
+        step = packet or samples.shape[1]
+        for start in range(0, samples.shape[1], step):
+            frame = av.AudioFrame.from_ndarray(
+                np.array(samples[:, start : start + step], "f4", order="C"), "fltp", "stereo"
+            )
+            frame.rate, frame.pts = rate, round(start_s * rate) + start
+            sound += stream.encode(frame)
+        packets += change(sound + stream.encode())
+        container.mux(sorted(packets, key=lambda each: each.dts * each.time_base))
     return path

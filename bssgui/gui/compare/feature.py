@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from PySide6.QtWidgets import QFileDialog
 
+from bssgui.audio.reading import in_natural_order
 from bssgui.errors import BssguiError
 from bssgui.gui.asking import home_of
 from bssgui.gui.compare.runs import RunsPanel
@@ -24,7 +25,7 @@ def install(window: MainWindow) -> None:
     def load(what: str, title: str, read: Callable[[list[Path], Project], dict[str, Any]]) -> None:
         project = workspace.project
         assert project is not None
-        paths = [Path(name) for name in QFileDialog.getOpenFileNames(window, title, str(home_of(project)))[0]]
+        paths = in_natural_order(map(Path, QFileDialog.getOpenFileNames(window, title, str(home_of(project)))[0]))
         if not paths:
             return
         try:
