@@ -11,13 +11,22 @@ import numpy as np
 import soundfile
 
 from bssgui.dsp.arrays import Real
-from bssgui.errors import OutputError
+from bssgui.errors import InputError, OutputError
 
 SAMPLE_BYTES = {"FLOAT": 4, "PCM_24": 3, "PCM_16": 2}
 FLAC_MOST_CHANNELS = 8
 
 _WAV_MOST_BYTES = 2**32 - 2**16  # a longer WAV is written without complaint, and reads back short
 _SET_ADD_PEAK_CHUNK = 0x1050  # a command of libsndfile that soundfile does not wrap
+_SYSTEM_ERROR = 2  # of libsndfile's codes, the one that is about the disk and not the format
+
+
+def check_flac(sample_rate: int, n_channels: int) -> None:
+    """Refuse what libsndfile cannot write as FLAC. It keeps to the subset of the format that every player reads."""
+    if n_channels > FLAC_MOST_CHANNELS:
+        raise InputError(f"FLAC holds up to {FLAC_MOST_CHANNELS} channels; choose WAV, or one microphone.")
+    if sample_rate > 65_535 and sample_rate % 10:
+        raise InputError(f"Above 65,535 Hz FLAC takes only rates in whole tens, not {sample_rate:,} Hz; choose WAV.")
 
 
 @contextmanager
@@ -31,6 +40,8 @@ def audio_files(
     """
     n_bytes = n_samples * n_channels * SAMPLE_BYTES[subtype]
     container = "FLAC" if paths[0].suffix.lower() == ".flac" else "RF64" if n_bytes > _WAV_MOST_BYTES else "WAV"
+    if container == "FLAC":
+        check_flac(sample_rate, n_channels)
 
     def write(block: Real) -> None:
         for path, file, samples in zip(paths, files, block, strict=True):
@@ -50,7 +61,13 @@ def audio_files(
 def create_audio(path: Path, sample_rate: int, n_channels: int, subtype: str, container: str) -> soundfile.SoundFile:
     """A new audio file open for writing, whose bytes depend on its samples alone."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), 0o666)
-    file = soundfile.SoundFile(descriptor, "w", sample_rate, n_channels, subtype, format=container)
+    try:
+        file = soundfile.SoundFile(descriptor, "w", sample_rate, n_channels, subtype, format=container)
+    except soundfile.LibsndfileError as error:
+        if error.code == _SYSTEM_ERROR:
+            raise
+        form = f"{container} of {n_channels:,} channels at {sample_rate:,} Hz"
+        raise OutputError(f"Cannot write {path.name} as {form}: {error.error_string}") from error
     if container == "WAV":  # its PEAK chunk would hold the time of day
         soundfile._snd.sf_command(file._file, _SET_ADD_PEAK_CHUNK, soundfile._ffi.NULL, 0)
     return file

@@ -93,6 +93,7 @@ class Device:
 
 
 # Positions and channel order are those of the configuration files of ODAS and, for the UMA-16, of Acoular.
+# All are seen from the side that the sound comes to. Acoular calls that view "mirrored", as it looks from behind.
 DEVICES = (
     Device("ReSpeaker USB Mic Array v2.0", ((-32, 0), (0, -32), (32, 0), (0, 32)), (1, 1)),
     Device("PlayStation Eye", ((-30, 0), (10, 0), (-10, 0), (30, 0))),
@@ -100,8 +101,8 @@ DEVICES = (
     Device(
         "miniDSP UMA-16",
         (
-            *((x, y) for y in (-63, -21, 21, 63) for x in (21, 63)),
-            *((x, y) for y in (63, 21, -21, -63) for x in (-63, -21)),
+            *((x, y) for y in (-63, -21, 21, 63) for x in (-21, -63)),
+            *((x, y) for y in (63, 21, -21, -63) for x in (63, 21)),
         ),
     ),
 )

@@ -4,6 +4,8 @@ import csv
 import json
 import re
 import unicodedata
+from itertools import dropwhile
+from operator import not_
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ _UNIT_WORDS = {
 }
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?) ?(m|cm|mm|in)?")
 _SPACED_NUMBERS = re.compile(r"((?=\S*[a-z])\S+ +)*([-+]?\d+(,\d+)? +)+[-+]?\d+(,\d+)?")  # after any words
+_SPACES = re.compile(r" +(?![\[(]|(?:[cm]?m|in|inch(?:es)?|\w*met(?:re|er)s?)\b)")  # a unit stays with what it follows
 _NUMBERING = re.compile(r"#|no\.?|nr\.?|id|index|number|(?:mic|microphone|channel|ch)(?:[ _]?(?:no\.?|number|id))?")
 
 Row = tuple[int, list[str]]
@@ -75,43 +78,65 @@ def _from_table(text: str, n_channels: int, unit: str | None) -> Geometry:
     lines = text.splitlines()
     if any(len(line) > _LONGEST_LINE for line in lines):
         raise InputError("it has a line that is too long to be a row of positions.")
-    rows = [(number, cells) for number, line in enumerate(lines, 1) if any(cells := _cells(line))]
-    start = next((place for place, (_, cells) in enumerate(rows) if len(_numbers(cells)) >= 2), None)
-    if start is None:
-        raise InputError("it has no row of x, y and z.")
-    heading = next((cells for _, cells in reversed(rows[:start]) if {"x", "y"} <= set(map(_axis, cells))), None)
-    while heading and len(above := rows[start - 1][1]) == len(heading) and above != heading and _numbers(above):
-        start -= 1  # a first row with one good number must be refused for the other, and not passed over
-    body = [row for row in rows[start:] if row[1] != heading and not re.match(r"[#%](?!\d)", lines[row[0] - 1])]
-    while body and not _numbers(body[-1][1]):
-        body.pop()
+    rows = [(number, cells) for number, line in enumerate(lines, 1) if (cells := _cells(line))]
+    uncommented = [(n, cells) for n, cells in rows if not (_numbers(cells) and re.match(r"[#%](?!\d)", lines[n - 1]))]
+    heading, body = _heading_and_body(uncommented, n_channels)
     words = " ".join(" ".join(cells) for _, cells in rows if not _numbers(cells))
 
-    def metres(line: int, cell: str, column: str = "") -> float:
+    def metres(line: int, cell: str, column: str) -> float:
         match = _NUMBER.fullmatch(cell)
         if not match:
             raise InputError(f"line {line} has {repr(cell) if cell else 'an empty cell'} where a number should be.")
-        name = match[2] or _unit(column) or _unit(" ".join(heading or ())) or _unit(words) or _needed(unit)
+        name = match[2] or _unit(column) or _unit(" ".join(heading)) or _unit(words) or _needed(unit)
         if name == "mm" and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", match[1]):
             raise InputError(f"{cell!r} on line {line} could be a decimal or thousands; write it with no comma.")
         return float(match[1].replace(",", ".")) * UNITS_M[name]
 
-    if heading is None:
-        table = _without_numbering([(line, _without_labels(cells)) for line, cells in body])
-        if len({len(cells) for _, cells in table}) > 1:
-            raise InputError("its rows differ in length; give every microphone the same two or three numbers.")
-        return Geometry.of(_row_per_mic([[metres(line, cell) for cell in cells] for line, cells in table], n_channels))
-    axes = [_axis(cell) for cell in heading]
-    if any(axes.count(axis) > 1 for axis in "xyz"):
-        raise InputError("it has more than one column for x, y or z.")
-    columns = [axes.index(axis) for axis in "xyz" if axis in axes]
     for line, cells in body:
-        if any(cells[len(heading) :]):
+        if len(cells) > len(heading):
             raise InputError(f"line {line} has more cells than the heading; with decimal commas, separate by ';'.")
         cells += [""] * len(heading)
+    columns = _columns(heading, body)
     return Geometry.of(
         [[metres(line, cells[place], heading[place]) for place in columns] for line, cells in _in_order(body, heading)]
     )
+
+
+def _heading_and_body(rows: list[Row], n_channels: int) -> tuple[list[str], list[Row]]:
+    """A heading stands above the numbers or beside them. Only a table that has none is taken to hold x, y and z."""
+    heading = next((cells for _, cells in rows if {"x", "y"} <= set(map(_axis, cells))), [])
+    below = dropwhile(lambda row: heading and row[1] != heading, rows)
+    if not (body := [row for row in below if len(_numbers(row[1])) >= (1 if heading else 2)]):
+        raise InputError("it has no row of x, y and z.")
+    if heading:
+        return heading, body
+    (first_line, first), n_numbers = body[0], len(_numbers(body[0][1]))
+    if any(len(cells) != len(first) for _, cells in body):
+        raise InputError("its rows differ in length; give every microphone the same two or three numbers.")
+    columns = [(first_line, list(cells)) for cells in zip(*(cells for _, cells in body), strict=True)]
+    names, columns = columns[:-n_numbers], columns[-n_numbers:]
+    if len(body) != n_channels == n_numbers or (names and _axis(first[0])):
+        return names[-1][1] if names else list("xyz"[: len(body)]), columns
+    for line, cells in rows:
+        if line < first_line and n_numbers <= len(cells) <= len(first) and not _numbers(cells):
+            return cells, body
+    if n_numbers > 3 or (n_numbers == 3 and columns[0][1][:2] in (["0", "1"], ["1", "2"])):
+        raise InputError("its first column could be x or the microphones' numbers; add a heading such as mic, x, y.")
+    return [""] * len(names) + list("xyz"[:n_numbers]), body
+
+
+def _columns(heading: list[str], body: list[Row]) -> list[int]:
+    """Those of x, y and any z. Without z, no other column may hold numbers, as they might be heights."""
+    axes = [_axis(cell) for cell in heading]
+    if any(axes.count(axis) > 1 for axis in "xyz"):
+        raise InputError("it has more than one column for x, y or z.")
+    others = [place for place, cell in enumerate(heading) if not (axes[place] or _NUMBERING.fullmatch(cell or "#"))]
+    if not {"x", "y"} <= set(axes) or ("z" not in axes and _numbers([body[0][1][place] for place in others])):
+        raise InputError(
+            f"it is headed {', '.join(filter(None, heading))!r}; give x and y as seen from above and z as the height, "
+            "under a heading that says so."
+        )
+    return [axes.index(axis) for axis in "xyz" if axis in axes]
 
 
 def _cells(line: str) -> list[str]:
@@ -121,7 +146,8 @@ def _cells(line: str) -> list[str]:
     if not delimiter and "," in line and not _SPACED_NUMBERS.fullmatch(line):
         delimiter = ","
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) if delimiter else None
-    return [cell.strip(" '") for cell in cells or re.split(r" +(?![\[(]|(?:[cm]?m|in)\b)", line)]
+    cells = [cell.strip(" '") for cell in cells or _SPACES.split(line)]
+    return list(dropwhile(not_, reversed(cells)))[::-1]
 
 
 def _numbers(cells: list[str]) -> list[str]:
@@ -129,8 +155,8 @@ def _numbers(cells: list[str]) -> list[str]:
 
 
 def _axis(cell: str) -> str | None:
-    match = re.search(r"(?<![a-z])[xyz](?![a-z])", cell)
-    return match[0] if match else None
+    axes = set(re.findall(r"(?<![a-z])[xyz](?![a-z])", cell.replace("height", "z")))
+    return axes.pop() if len(axes) == 1 else None
 
 
 def _unit(words: str) -> str | None:
@@ -144,23 +170,6 @@ def _needed(unit: str | None) -> str:
     if unit is None:
         raise UnitNeededError('it does not name its unit; head the columns "x (m), y (m), z (m)", or cm, or mm.')
     return unit
-
-
-def _without_labels(cells: list[str]) -> list[str]:
-    """Drop a name before the numbers, and empty cells after them."""
-    first = next((place for place, cell in enumerate(cells) if _NUMBER.fullmatch(cell)), 0)
-    last = max(place for place, cell in enumerate(cells) if cell)
-    return cells[first : last + 1]
-
-
-def _without_numbering(rows: list[Row]) -> list[Row]:
-    """Drop a first column that counts the microphones."""
-    counts = [[str(number + first) for number in range(len(rows))] for first in (0, 1)]
-    if not rows or [cells[0] for _, cells in rows] not in counts or len(rows[0][1]) not in (3, 4):
-        return rows
-    if len(rows[0][1]) == 3:
-        raise InputError("its first column could be x or the microphones' numbers; add a heading such as mic, x, y.")
-    return [(line, cells[1:]) for line, cells in rows]
 
 
 def _in_order(rows: list[Row], heading: list[str]) -> list[Row]:

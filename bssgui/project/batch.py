@@ -179,7 +179,8 @@ def _recordings(inputs: Sequence[Path], out: Path) -> Iterator[tuple[Path, Path]
 
 def _later_parts(paths: Sequence[Path]) -> dict[Path, tuple[Path, ...]]:
     """By first part. Takes are numbered too, and may have time stamps that follow on, so a number is not enough."""
-    folders, found = defaultdict(list), {}
+    folders = defaultdict(list)
+    found: dict[Path, tuple[Path, ...]] = {}
     for path in paths:
         folders[path.parent].append(path)
     for series in (each for files in folders.values() for each in series_among(files)):

@@ -4,7 +4,7 @@ import soundfile
 
 from bssgui.audio import writing
 from bssgui.audio.writing import audio_files
-from bssgui.errors import OutputError
+from bssgui.errors import InputError, OutputError
 from tests.disk import files_up_to
 
 SAMPLES = np.random.default_rng(0).integers(-(2**15), 2**15, (2, 5000)) / 2**15
@@ -28,6 +28,25 @@ def test_samples_come_back_exactly(tmp_path, name, subtype):
 def test_samples_that_are_not_numbers_are_refused(tmp_path):
     with pytest.raises(OutputError, match="not numbers"):
         written(tmp_path / "a.wav", SAMPLES * np.nan, "FLOAT")
+
+
+@pytest.mark.parametrize("rate", [65_535, 70_010, 352_800, 384_000])
+def test_flac_takes_odd_rates_up_to_its_limit(tmp_path, rate):
+    with audio_files([tmp_path / "a.flac"], rate, *SAMPLES.shape, "PCM_24") as write:
+        write(SAMPLES[None])
+    assert soundfile.info(tmp_path / "a.flac").samplerate == rate
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "n_channels", "cause"),
+    [("a.flac", 70_001, 2, "70,001 Hz"), ("a.flac", 8000, 9, "8 channels"), ("a.wav", 8000, 2000, "2,000 channels")],
+)
+def test_what_a_format_cannot_hold_is_not_blamed_on_the_disk(tmp_path, name, rate, n_channels, cause):
+    with (
+        pytest.raises((InputError, OutputError), match=cause),
+        audio_files([tmp_path / name], rate, n_channels, 9, "PCM_24"),
+    ):
+        pass
 
 
 def test_a_file_too_large_for_wav_is_rf64(tmp_path, monkeypatch):

@@ -26,10 +26,13 @@ def read(tmp_path, text, name="mics.csv", unit=None):
         'x_cm,y_cm,z_cm\n"-4,5",0,1\n"-1,5","2,5",1\n"1,5",3,1\n"4,5",0,2\n',
         "z (cm)\tMic\ty (cm)\tx (cm)\n2\t4\t0\t4.5\n1\t1\t0\t−4.5\n1\t3\t3\t1.5\n1\t2\t2.5\t-1.5\n",
         "# positions in metres\n-4.5e-02 0 0.01\n-.015  0.025 0.01\n# the other side\n0.015 0.03 0.01\n0.045 0 0.02\n",
-        "unit: cm\n1 -4,5 0 1\n2 -1,5 2,5 1\n3 1,5 3 1\n4 4,5 0 2\n",
+        "unit: cm\nmic x y z\n1 -4,5 0 1\n2 -1,5 2,5 1\n3 1,5 3 1\n4 4,5 0 2\n",
         "Mic 1, -45 mm, 0 mm, 1 cm\nMic 2, -15mm, 25mm, 1cm\nMic 3, 15mm, 3cm, 1cm\nMic 4, 45mm, 0m, 2cm\n",
         "# x y z in mm\n-45 0 10\n-15 25 10\n15 30 10\n45 0 20\n",
         "in mm\n-45,-15,15,45\n0,25,30,0\n10,10,10,20\n",
+        "x (cm),y (cm),Height (cm)\n-4.5,0,1\n-1.5,2.5,1\n1.5,3,1\n4.5,0,2\n",
+        "x_cm,y_cm,z_cm,gain\n-4.5,0,1,3\n-1.5,2.5,1,3\n1.5,3,1,3\n4.5,0,2,3\n",
+        "axis,a,b,c,d\nz (mm),10,10,10,20\ny (mm),0,25,30,0\nx (mm),-45,-15,15,45\n",
         json.dumps({"mics_m": MICS_M}),
         json.dumps({"Mics_cm": (np.array(MICS_M).T * 100).tolist()}),
     ],
@@ -50,6 +53,14 @@ def test_a_unit_is_never_guessed(tmp_path, title):
     ("text", "cause"),
     [
         ("", "no row"),
+        ("in cm\n1,0,0,0\n2,5,0,0\n3,9,0,0\n4,12,0,0\n", "add a heading"),
+        ("azimuth,elevation,radius (m)\n0,0,1\n90,0,1\n45,0,1\n20,0,1\n", "headed 'azimuth, elevation, radius"),
+        ("# angle radius\nunit: cm\n0 4\n90 4\n180 4\n270 4\n", "headed 'angle, radius'"),
+        ("in cm\nangle,0,90,180,270\nradius,4,4,4,4\n", "headed 'angle, radius'"),
+        ("x (m),z (m)\n0,0\n1,0\n2,1\n3,0\n", "headed 'x"),
+        ("name;x (m);z (m)\na;0;0\nb;1;0\nc;2;1\nd;3;0\n", "headed 'name, x"),
+        ("x (m),y (m),hauteur\n0,0,1\n1,0,1\n2,1,1\n3,0,2\n", "z as the height"),
+        ("x (m),y (height),z (m)\n0,0,1\n1,0,1\n2,1,1\n3,0,2\n", "z as the height"),
         ("x (m),y (m)\n0,0\n1,0\n", "2 positions, and the recording has 4"),
         ("x (m),y (m)\n0,0\n1,0\n2,n/a\n3,0\n", "line 4 has 'n/a'"),
         ("x (m),y (m)\n0,0\n0,1,0\n0,2,0\n0,3,0\n", "more cells than the heading"),
@@ -84,6 +95,15 @@ def test_presets():
     assert respeaker.geometry(6).placed(range(6)) == [1, 2, 3, 4]
     assert respeaker.geometry(4).mics_m[0] == (-0.032, 0, 0)
     assert respeaker.geometry(5) is None
+
+
+def test_the_uma_16_is_seen_from_the_side_of_its_microphones():
+    """From there they run clockwise from the near left."""
+    mics_mm = DEVICES[-1].mics_mm
+    assert [mics_mm[number - 1] for number in (1, 2, 8, 9, 15, 16)] == [
+        (-21, -63), (-63, -63), (-63, 63), (63, 63), (63, -63), (21, -63),
+    ]  # fmt: skip
+    assert len(set(mics_mm)) == 16
 
 
 def test_a_bad_cell_in_the_first_row_is_named(tmp_path):

@@ -24,7 +24,8 @@ def write_arrays(kind: str, result: Result, path: Path) -> None:
         "sample_rate": float(result.sample_rate),
         "log_likelihood": np.array([step.log_likelihood for step in result.steps], float),
         "stages": [step.stage for step in result.steps],
-        "names": [result.touches.name(source) for source in range(result.n_sources)],
+        # A name that was typed in another encoding is written as in the files of turns.
+        "names": [result.touches.name(source).encode(errors="replace").decode() for source in range(result.n_sources)],
         "settings": json.dumps(result.settings.to_json()),
     }
     with path.open("wb") as file:
