@@ -1,6 +1,7 @@
 """Regions of the time-frequency plane, in seconds and hertz so that they mean the same on any grid."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf, isnan
 from numbers import Real as Number
@@ -10,6 +11,8 @@ import numpy as np
 
 from bssgui.arguments import as_items, as_numbers, refusal
 from bssgui.dsp.arrays import Flags, Index, Real
+
+NO_EDGES = (None,) * 4
 
 _FARTHEST = 1e7  # in seconds or hertz
 _DABS_PER_RADIUS = 4
@@ -41,24 +44,60 @@ class Rectangle:
 
 
 @dataclass(frozen=True)
-class Lasso:
+class _Freehand(ABC):
+    """A shape that is drawn in a picture, and may carry on past the picture's edges."""
+
+    edges: tuple[float | None, ...] = field(default=NO_EDGES, kw_only=True)
+    """(start_s, stop_s, low_hz, high_hz), each or None. What it covers on such a line, it covers all the way beyond."""
+
+    def __post_init__(self) -> None:
+        wanted = "The edges are a start and a stop in seconds and a low and a high frequency, each or None"
+        edges = as_items(self.edges, wanted)
+        if len(edges) != 4:
+            raise refusal(self.edges, wanted)
+        _points([[edge or 0 for edge in edges]], 4, wanted)
+        object.__setattr__(self, "edges", tuple(None if edge is None else float(edge) for edge in edges))
+
+    @cached_property
+    def span_s(self) -> tuple[float, float]:
+        (start_s, stop_s), (first_s, last_s) = self._drawn_s, self.edges[:2]
+        return start_s if first_s is None else -inf, stop_s if last_s is None else inf
+
+    def covers(self, times_s: Real, hertz: Real) -> Flags:
+        covered = self._covers(times_s, hertz)
+        if self.edges != NO_EDGES:
+            start_s, stop_s, low_hz, high_hz = self.edges
+            covered |= self._covers(times_s.clip(start_s, stop_s), hertz.clip(low_hz, high_hz))
+        return covered
+
+    @property
+    @abstractmethod
+    def _drawn_s(self) -> tuple[float, float]: ...
+
+    @abstractmethod
+    def _covers(self, times_s: Real, hertz: Real) -> Flags: ...
+
+
+@dataclass(frozen=True)
+class Lasso(_Freehand):
     """The inside of a closed outline."""
 
     points: tuple[tuple[float, float], ...]
     """(seconds, hertz) of each corner."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         object.__setattr__(self, "points", _points(self.points, 2, "A lasso takes a list of (seconds, hertz)"))
 
     @cached_property
     def _corners(self) -> Real:
         return np.array(self.points, np.float64).T
 
-    @cached_property
-    def span_s(self) -> tuple[float, float]:
+    @property
+    def _drawn_s(self) -> tuple[float, float]:
         return float(self._corners[0].min()), float(self._corners[0].max())
 
-    def covers(self, times_s: Real, hertz: Real) -> Flags:
+    def _covers(self, times_s: Real, hertz: Real) -> Flags:
         (from_s, from_hz), (to_s, to_hz) = self._corners, np.roll(self._corners, 1, axis=1)
         edge, frame = _frames_within(times_s, np.minimum(from_s, to_s), np.maximum(from_s, to_s))
         along = (times_s[frame] - from_s[edge]) / (to_s - from_s)[edge]
@@ -68,7 +107,7 @@ class Lasso:
 
 
 @dataclass(frozen=True)
-class Brush:
+class Brush(_Freehand):
     """The track of an elliptical brush."""
 
     points: tuple[tuple[float, float, float], ...]
@@ -76,6 +115,7 @@ class Brush:
     radius_s: float
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         points = _points(self.points, 3, "A brush takes a list of (seconds, hertz, radius in hertz)")
         object.__setattr__(self, "points", points)
         for radius in (self.radius_s, min(point[2] for point in points)):
@@ -92,12 +132,12 @@ class Brush:
         places = np.append(0, np.cumsum(steps))
         return np.array([np.interp(np.arange(places[-1] + 1), places, values) for values in points])
 
-    @cached_property
-    def span_s(self) -> tuple[float, float]:
+    @property
+    def _drawn_s(self) -> tuple[float, float]:
         times_s = [point[0] for point in self.points]
         return min(times_s) - self.radius_s, max(times_s) + self.radius_s
 
-    def covers(self, times_s: Real, hertz: Real) -> Flags:
+    def _covers(self, times_s: Real, hertz: Real) -> Flags:
         time_s, centre_hz, radius_hz = self._dabs
         dab, frame = _frames_within(times_s, time_s - self.radius_s, time_s + self.radius_s)
         reach_hz = radius_hz[dab] * np.sqrt(np.maximum(1 - ((times_s[frame] - time_s[dab]) / self.radius_s) ** 2, 0))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from math import isfinite
 from typing import Any
 
-from bssgui.engine.regions import Brush, Lasso, Rectangle, Region
+from bssgui.engine.regions import NO_EDGES, Brush, Lasso, Rectangle, Region
 from bssgui.engine.touches import Edit, Move, Swap, Touches
 
 
@@ -24,6 +24,8 @@ def edit_to_json(edit: Edit) -> dict[str, Any]:
         shape = {"points": list(map(list, region.points))}
         if isinstance(region, Brush):
             shape["radius_s"] = float(region.radius_s)
+        if region.edges != NO_EDGES:
+            shape["edges"] = list(region.edges)
     tracks = [None if edit.source is None else int(edit.source), int(edit.target)]
     return {type(edit).__name__.lower(): tracks, type(region).__name__.lower(): shape}
 
@@ -42,8 +44,8 @@ def _region(data: Any) -> Region:
     match data:
         case {"rectangle": dict()}:
             return Rectangle(**data["rectangle"])
-        case {"lasso": {"points": points}}:
-            return Lasso(points)
-        case {"brush": {"points": points, "radius_s": radius_s}}:
-            return Brush(points, radius_s)
+        case {"lasso": {"points": points} as shape}:
+            return Lasso(points, edges=shape.get("edges", NO_EDGES))
+        case {"brush": {"points": points, "radius_s": radius_s} as shape}:
+            return Brush(points, radius_s, edges=shape.get("edges", NO_EDGES))
     raise ValueError("a region is a rectangle, a lasso or a brush")

@@ -9,7 +9,7 @@ from bssgui.engine.regions import Lasso, Rectangle, Region
 from bssgui.gui.lanes.lane import Lane
 from bssgui.gui.lanes.painting import Plot, paint_picture, paint_scales
 from bssgui.gui.lanes.pictures import Picture
-from bssgui.gui.lanes.pointer import Drag, Pointer, outline
+from bssgui.gui.lanes.pointer import SNAP_PX, Drag, Pointer, outline, stroke
 from bssgui.gui.lanes.strip import TimeStrip
 from bssgui.gui.lanes.studio import Studio
 from bssgui.gui.listening import MIXTURE
@@ -70,10 +70,12 @@ class Canvas(TimeStrip):
             self.paint_playhead(painter, ink)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() != Qt.MouseButton.LeftButton:
+        if event.button() != Qt.MouseButton.LeftButton or self._workspace.project is None:
             return
         plot, position = self.plot, event.position()
-        self._drag = Drag(self._shape(event), plot, self._pointer.radius_px)
+        self._drag = Drag(
+            self._shape(event), plot, self._pointer.radius_px, self._workspace.project.recording.duration_s
+        )
         if self._drag.shape == "span" and (other_s := self._far_edge_s(position)) is not None:
             self._drag.points.append(QPointF(plot.x(other_s), position.y()))
         self._drag.add(position)
@@ -112,13 +114,17 @@ class Canvas(TimeStrip):
 
     def _shape(self, event: QMouseEvent) -> str:
         spectral, modifiers = self.lane.has_frequency, event.modifiers()
-        if spectral and event.position().x() < self.plot.rect.left():
+        if self._is_on_axis(event.position()):
             return "band"
         if self._pointer.tool and spectral:
             return self._pointer.tool
         if spectral and modifiers & Qt.KeyboardModifier.ShiftModifier:
             return "rectangle"
         return "lasso" if spectral and modifiers & Qt.KeyboardModifier.ControlModifier else "span"
+
+    def _is_on_axis(self, position: QPointF) -> bool:
+        """A drag that begins a hair before the lane is meant for the lane."""
+        return self.lane.has_frequency and position.x() < self.plot.rect.left() - SNAP_PX / 2
 
     def _far_edge_s(self, position: QPointF) -> float | None:
         """Where the cursor is on one edge of the selected stretch: the other edge."""
@@ -130,8 +136,7 @@ class Canvas(TimeStrip):
 
     def _cursor_shape(self, position: QPointF) -> Qt.CursorShape:
         if not self.plot.rect.contains(position):
-            on_axis = self.lane.has_frequency and position.x() < self.plot.rect.left()
-            return Qt.CursorShape.SplitVCursor if on_axis else Qt.CursorShape.ArrowCursor
+            return Qt.CursorShape.SplitVCursor if self._is_on_axis(position) else Qt.CursorShape.ArrowCursor
         on_edge = not self._pointer.tool and self._far_edge_s(position) is not None
         return Qt.CursorShape.SizeHorCursor if on_edge else Qt.CursorShape.CrossCursor
 
@@ -149,7 +154,8 @@ class Canvas(TimeStrip):
         selection, region = self._workspace.selection, drag.region()
         if drag.shape == "span":
             selection.region = selection.band_hz = None
-            selection.span_s = region.span_s if region.span_s[0] < region.span_s[1] else None
+            start_s, stop_s = max(region.span_s[0], 0.0), min(region.span_s[1], drag.duration_s)
+            selection.span_s = (start_s, stop_s) if start_s < stop_s else None
         else:
             selection.span_s, selection.band_hz, selection.region = None, _band_hz(region, drag.plot), region
 
@@ -248,7 +254,7 @@ class Canvas(TimeStrip):
     def _paint_tool(self, painter: QPainter, plot: Plot, ink: str) -> None:
         pointer, drag = self._pointer, self._drag
         if drag and drag.shape == "brush":
-            painter.fillPath(outline(drag.region(), plot), translucent(pointer.colour, 0.6))
+            painter.fillPath(stroke(drag), translucent(pointer.colour, 0.6))
         elif drag and drag.shape != "span" and not drag.is_click:
             self._paint_region(
                 painter, plot, drag.region(), pointer.colour if drag.shape == pointer.tool else ink, 0.35
