@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from bssgui.engine.exporting.export_options import file_stem
+from bssgui.engine.exporting.export_options import file_name
 from bssgui.gui.widgets import describe, no_mnemonic, with_role
 from bssgui.project.fingerprint import Fingerprint
 from bssgui.project.project import Project
@@ -34,6 +34,11 @@ def ask(parent: QWidget, question: str, detail: str, *answers: str, risky: bool 
     return next(
         (answer for answer, each in zip(answers, buttons, strict=True) if each is box.clickedButton()), answers[-1]
     )
+
+
+def agrees_to_stop_run(parent: QWidget) -> bool:
+    detail = "What it has done so far will be lost."
+    return ask(parent, "Stop the separation?", detail, "Stop it", "Let it run", risky=True) == "Stop it"
 
 
 def ask_where_to_save(parent: QWidget, title: str, offered: Path, kind: str, also: Sequence[str] = ()) -> Path | None:
@@ -71,4 +76,4 @@ def _renamed_folder(project: Project) -> Path | None:
 
 
 def named_after(project: Project, ending: str) -> Path:
-    return home_of(project) / f"{file_stem(project.recording.name)}{ending}"
+    return home_of(project) / file_name(project.recording.name, ending)

@@ -129,6 +129,7 @@ class Commands(QObject):
             action.setChecked(bool(test()))
 
     def _run(self, run: Callable[[], object]) -> None:
+        self._workspace.acting.emit()
         run()
         self.refresh()
 

@@ -89,8 +89,8 @@ class OptionsForm(QDialog):
         self._workspace.settings = replace(self._workspace.settings, options={}, seed=0)
 
     def _run(self) -> None:
-        self.accept()
-        self._workspace.separate()
+        if self._workspace.separate():
+            self.accept()
 
 
 def _field(option: Option, value: Value, changed: Callable[[Value], None]) -> QWidget:

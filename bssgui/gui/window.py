@@ -16,6 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QApplication,
     QFileDialog,
     QMainWindow,
     QSplitter,
@@ -25,6 +26,7 @@ from PySide6.QtWidgets import (
 )
 
 from bssgui.engine.settings import Settings
+from bssgui.gui.asking import agrees_to_stop_run
 from bssgui.gui.commands import Commands
 from bssgui.gui.keys import ENTERS
 from bssgui.gui.lanes.view import Lanes
@@ -53,6 +55,7 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.workspace = workspace = Workspace(self)
+        workspace.run_guards.append(lambda: agrees_to_stop_run(QApplication.activeModalWidget() or self))
         workspace.theme_changed.connect(self._apply_theme)
         self._apply_theme()
         self.commands = Commands(self.menuBar(), workspace)
@@ -113,7 +116,7 @@ class MainWindow(QMainWindow):
         self.workspace.load(example.title, lambda: simulate(example.scene), opened)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.workspace.may_close_project():
+        if self.workspace.may_quit():
             self.workspace.close()
         else:
             event.ignore()

@@ -59,6 +59,9 @@ class Runner(QObject):
         self.stage, self.fraction, self.paused = "", 0.0, False
         self.result: Result | None = None
         """The running separation as of its latest iteration."""
+        self.dispensable = False
+        """Whether the run is none of the user's own, and may be stopped without asking. `start` resets it."""
+        self.n_started = 0
         self.pace = Pace()
         self._tasks = tasks
         self._job: _Job | None = None
@@ -79,6 +82,7 @@ class Runner(QObject):
         self.cancel()
         job = self._job = _Job(0)
         self.stage, self.fraction = "Starting", 0.0
+        self.dispensable, self.n_started = False, self.n_started + 1
         self._set_pace(paused, 1)
         self._tasks.run(self, lambda: self._drive(job, make_run), self._finish, self._refuse)
         self._timer.start()

@@ -23,6 +23,7 @@ from bssgui.gui.tasks import Tasks
 from bssgui.gui.tracks import gathered, joinable
 from bssgui.gui.worker import Runner
 from bssgui.methods.catalogue import method_named
+from bssgui.project.matching import names_left_behind
 from bssgui.project.project import KeptRun, Project
 from bssgui.project.storage import is_project
 
@@ -53,6 +54,10 @@ class Workspace(QObject):
     loading_changed = Signal()
     loaded_changed = Signal()
     rehearsing_changed = Signal()
+    run_kept = Signal(object, object)
+    """A run has finished: its `KeptRun`, and the one that was current until then, if any."""
+    acting = Signal()
+    """A command or a question is about to use the project: the moment to enter what is half typed."""
     noticed = Signal(object)
     requested = Signal(str)
     """Send the key of a command or a side panel to have the window run or show it."""
@@ -85,6 +90,10 @@ class Workspace(QObject):
         self.listener = Listener(self.selection, self)
         self.guards: list[Callable[[], bool]] = []
         """Asked before the project is closed or replaced; one that answers False keeps it open."""
+        self.run_guards: list[Callable[[], bool]] = []
+        """The same, before a running separation is stopped to make way for something else."""
+        self.quit_guards: list[Callable[[], bool]] = []
+        """The same, before the window closes, for work that goes on whichever project is open."""
         self._shown: tuple[object, ...] = ()
         self._held_up: Callable[[], None] | None = None
         self._retry = QTimer(self, singleShot=True, interval=_RETRY_MS)
@@ -119,11 +128,13 @@ class Workspace(QObject):
         make: Callable[[], Project],
         then: Callable[[], object] | None = None,
         failed: Callable[[BssguiError], object] | None = None,
+        agreed: bool = False,
     ) -> bool:
         """Make a project off the GUI thread and show it. If that fails, the open project stays.
 
         Returns False if the user chose to keep the open one. That can be worked on meanwhile, so the new one waits
-        for any dialog to close, and the guards are asked again if there is new work.
+        for any dialog to close, and the guards are asked again if there is new work. With `agreed`, the user has just
+        answered them.
         """
 
         def done(project: Project) -> None:
@@ -143,7 +154,7 @@ class Workspace(QObject):
                 if self.tasks.wanted():
                     self.tasks.post(lambda: setattr(self, "loading", "" if self.loading == name else self.loading))
 
-        if not self.may_close_project():
+        if not (agreed or self.may_close_project()):
             return False
         self.cancel_loading()
         self.loaded, self.loading, given_up = "", name, self._work_so_far
@@ -154,8 +165,15 @@ class Workspace(QObject):
         self.tasks.cancel(self)
         self.loading, self._held_up = "", None
 
+    def may_stop_run(self) -> bool:
+        return not self.runner.running or self.runner.dispensable or all(guard() for guard in self.run_guards)
+
     def may_close_project(self) -> bool:
-        return self.project is None or all(guard() for guard in self.guards)
+        self.acting.emit()
+        return self.may_stop_run() and all(guard() for guard in self.guards)
+
+    def may_quit(self) -> bool:
+        return all(guard() for guard in self.quit_guards) and self.may_close_project()
 
     def close_project(self) -> None:
         if self.may_close_project():
@@ -193,14 +211,20 @@ class Workspace(QObject):
         if not self.runner.running:
             self.settings = replace(run.result.settings, span_s=None)
 
-    def separate(self, paused: bool = False, **changes: Any) -> None:
-        """Run with `settings`. `changes` to its fields, such as `span_s`, hold for this run alone."""
-        if project := self.project:
-            settings = replace(self.settings, **{"marks": project.marks, **changes})
-            self.selection.step = None
-            if project.result:
-                project.result.release()  # the new run needs the memory
-            self.runner.start(lambda: Run(project.checkup, settings, project.references, prepare=True), paused)
+    def separate(self, paused: bool = False, **changes: Any) -> bool:
+        """Run with `settings`. `changes` to its fields, such as `span_s`, hold for this run alone.
+
+        Returns False if no run began, as when the user chose to let another go on.
+        """
+        self.acting.emit()
+        if (project := self.project) is None or not self.may_stop_run():
+            return False
+        settings = replace(self.settings, **{"marks": project.marks, **changes})
+        self.selection.step = None
+        if project.result:
+            project.result.release()  # the new run needs the memory
+        self.runner.start(lambda: Run(project.checkup, settings, project.references, prepare=True), paused)
+        return True
 
     def close(self) -> None:
         self.closing.emit()
@@ -210,8 +234,8 @@ class Workspace(QObject):
         self.tasks.close()
 
     @property
-    def _work_so_far(self) -> tuple[int, bool]:
-        return self.project.revision if self.project else 0, self.runner.running
+    def _work_so_far(self) -> tuple[int, int]:
+        return self.project.revision if self.project else 0, self.runner.n_started
 
     def _tell_share(self, share: float) -> None:
         if not self.tasks.wanted():
@@ -223,9 +247,10 @@ class Workspace(QObject):
 
     def _keep(self, result: Result) -> None:
         assert self.project is not None
-        whole = self.project.current if self.project.result and not self.project.result.settings.span_s else None
+        before = self.project.current
+        whole = before if before and not before.result.settings.span_s else None
         span = "–".join(clock(time_s, 0) for time_s in result.settings.span_s or ())
-        self.project.add_run(result, span and f"Trial of {span}")
+        kept = self.project.add_run(result, span and f"Trial of {span}")
         if span and whole:
             sentence = f"This is a trial of {span} alone. The whole recording is kept as “{whole.title}”."
             self.notify(sentence, "notice", "Back to the whole", lambda: self.show_run(whole))
@@ -233,6 +258,14 @@ class Workspace(QObject):
             sentence = "Only one talker was found. People who sit in nearly one direction can be counted as one."
             two = partial(self.separate, n_sources=2, span_s=result.settings.span_s)
             self.notify(sentence, "notice", "Separate two", two)
+        if before and not span:
+            self._tell_of_lost_names(before, kept)
+        self.run_kept.emit(kept, before)
+
+    def _tell_of_lost_names(self, before: KeptRun, run: KeptRun) -> None:
+        if lost := names_left_behind(before.result, run.result):
+            sentence = f"No voice in this run is clearly {' or '.join(lost)}. “{before.title}” keeps its names."
+            self.notify(sentence, "warning")
 
     def _project_changed(self) -> None:
         self._show_result()

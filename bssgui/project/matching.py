@@ -26,22 +26,32 @@ def partners(levels: Real, others: Real, least: float = -1.0) -> dict[int, int]:
     return found
 
 
-def inherited_names(result: Result, earlier: Sequence[Result]) -> tuple[str, ...]:
+def inherited_names(result: Result, earlier: Sequence[Result], settled: Sequence[str] = ()) -> tuple[str, ...]:
     """The names given in earlier runs, such as trials on passages, for the sources that are the same talkers.
 
-    The first of `earlier` has the first say. The others fill in, as a short trial may lack a talker.
+    `settled` has the first say, by source, and then the first of `earlier`. The others fill in, as a short trial may
+    lack a talker.
     """
-    names = [""] * result.n_sources
+    names = [*settled, *[""] * result.n_sources][: result.n_sources]
     for other in earlier:
         for source, partner in same_talkers(result, other).items():
-            if not names[source] and (name := other.touches.given_name(partner)) not in names:
+            name = other.touches.given_name(partner)
+            if not names[source] and name.casefold() not in map(str.casefold, names):
                 names[source] = name
     return tuple(names) if any(names) else ()
 
 
+def names_left_behind(earlier: Result, result: Result) -> list[str]:
+    """Those of the voices in `earlier` that `result` has neither under the same name nor under a newer one."""
+    names = {source: earlier.touches.given_name(source) for source in earlier.touches.remaining(earlier.n_sources)}
+    lost = {source: name for source, name in names.items() if name and name not in result.touches.names}
+    matched = same_talkers(earlier, result) if lost else {}
+    return [name for source, name in lost.items() if source not in matched]
+
+
 def same_talkers(result: Result, other: Result) -> dict[int, int]:
     """The source of `other` for each of `result` that surely has one."""
-    levels, others = (moved_levels(run, wait=False) for run in (result, other))
+    levels, others = (moved_levels(run, wait=not run.is_long) for run in (result, other))
     return partners(levels, others, _SAME_TALKER) or _at_the_same_mics(result, other)
 
 

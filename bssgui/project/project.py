@@ -1,8 +1,10 @@
 """Everything that the user has done with one recording, and its undo history."""
 
+import re
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +22,10 @@ if TYPE_CHECKING:
     from bssgui.engine.checking.checkup import Checkup
     from bssgui.engine.geometry import Geometry
     from bssgui.rooms.scene import Scene
+
+
+UNNAMED_TALKER = "Talker {}"
+"""What a talker is called who was marked without a name. Any name that the user has given comes before it."""
 
 
 @dataclass(eq=False)
@@ -173,7 +179,7 @@ class Project:
         self.touch(label, self._current_run().result.touches.edited(edit))
 
     def rename(self, source: int, name: str) -> None:
-        """Also in the other runs, unless the same talker has been given another name there."""
+        """Also on the talker's marks, and in the other runs unless they have been given another name there."""
         current = self._current_run()
         touches = {current: current.result.touches.named(source, name)}
         old, new = current.result.touches.given_name(source), touches[current].given_name(source)
@@ -182,7 +188,12 @@ class Project:
             theirs = run.result.touches
             if partner is not None and theirs.given_name(partner) in (old, "") and not (new and new in theirs.names):
                 touches[run] = theirs.named(partner, name)
-        self._touch_runs("Rename", touches)
+        marked = self._marked_talkers(current.result).get(source)
+        mark_names = tuple(
+            new if new and new not in self.mark_names and (talker == marked or old == each) else each
+            for talker, each in enumerate(self.mark_names)
+        )
+        self._touch_runs("Rename", touches, mark_names=mark_names)
 
     def set_strength(self, strength: float) -> None:
         self.touch("Strength", replace(self._current_run().result.touches, strength=strength), gesture="strength")
@@ -209,25 +220,42 @@ class Project:
             self._changed()
 
     def _names_for(self, result: Result) -> tuple[str, ...]:
-        if result.settings.marks and any(self.mark_names):
-            return self.mark_names[: result.n_sources]
+        """A name typed for a mark comes first, then those of the same talkers in earlier runs."""
+        talkers = self._marked_talkers(result)
+        marked = [self.mark_names[talkers[source]] if source in talkers else "" for source in range(result.n_sources)]
+        typed = ["" if re.fullmatch(UNNAMED_TALKER.format(r"\d+"), name) else name for name in marked]
         named = [run.result for run in (*self.runs, self.current) if run and any(run.result.touches.names)]
-        return inherited_names(result, named[::-1]) if named else ()
+        inherited = inherited_names(result, named[::-1], typed) or typed
+        names = [name or ("" if mark in inherited else mark) for name, mark in zip(inherited, marked, strict=True)]
+        return tuple(names) if any(names) else ()
+
+    def _marked_talkers(self, result: Result) -> dict[int, int]:
+        """The place in `mark_names` of each source that a mark steered. Removing marks renumbers the others."""
+        return {
+            steering.source: mark.source
+            for steering in result.settings.marks
+            for mark in sorted(self.marks, key=lambda mark: mark.source == steering.source)
+            if (mark.start_s, mark.stop_s) == (steering.start_s, steering.stop_s) and mark.source < len(self.mark_names)
+        }
 
     def _current_run(self) -> KeptRun:
         assert self.current is not None, "there is no run to touch"
         return self.current
 
-    def _touch_runs(self, label: str, after: dict[KeptRun, Touches], gesture: object = None) -> None:
+    def _touch_runs(self, label: str, after: dict[KeptRun, Touches], gesture: object = None, **values: Any) -> None:
+        """`values` are fields of the project that change in the same step."""
         current, before = self._current_run(), {run: run.result.touches for run in after}
+        values_before = {name: getattr(self, name) for name in values}
 
-        def put(touches: dict[KeptRun, Touches]) -> None:
+        def put(touches: dict[KeptRun, Touches], fields: dict[str, Any]) -> None:
+            vars(self).update(fields)
             for run, each in touches.items():
                 run.result = run.result.touched(each)
             self.current = current  # so that what is undone is in sight
 
         if after[current] != before[current]:
-            self._perform(_Step(label, lambda: put(after), lambda: put(before), gesture and (current, gesture)))
+            do, undo = partial(put, after, values), partial(put, before, values_before)
+            self._perform(_Step(label, do, undo, gesture and (current, gesture)))
 
     def _perform(self, step: _Step) -> None:
         step.do()

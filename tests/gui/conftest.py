@@ -1,11 +1,16 @@
 import threading
 
 import pytest
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, QStandardPaths
 
 from bssgui.gui.features import build_window
 from tests import scenes
 from tests.gui.driver import Driver
+
+
+def stop_asking(window):
+    for guards in (window.workspace.guards, window.workspace.run_guards, window.workspace.quit_guards):
+        guards.clear()
 
 
 @pytest.fixture
@@ -17,14 +22,13 @@ def asks_to_save():
 @pytest.fixture
 def window(qtbot, tmp_path, monkeypatch, asks_to_save):
     """The whole window, shown at 1280×720, with its settings and data in a folder of the test's own."""
-    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"):
-        monkeypatch.setenv(name, str(tmp_path / "home" / name))
+    monkeypatch.setattr(QStandardPaths, "writableLocation", lambda place: str(tmp_path / "home" / place.name))
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "home" / "settings"))
     window = build_window()
     if not asks_to_save:
-        window.workspace.guards.clear()
-    qtbot.addWidget(window, before_close_func=lambda window: window.workspace.guards.clear())
+        stop_asking(window)
+    qtbot.addWidget(window, before_close_func=stop_asking)
     with qtbot.waitActive(window):
         window.show()
         window.activateWindow()

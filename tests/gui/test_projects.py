@@ -171,7 +171,7 @@ def test_a_damaged_project_gets_a_sentence(user, window, saved):
 
 
 def test_unsaved_work_is_offered_after_a_crash_and_only_then(qtbot, user, window, worked, tmp_path):
-    root = tmp_path / "home" / "XDG_DATA_HOME" / "bssgui" / "recovery"
+    root = tmp_path / "home" / "GenericDataLocation" / "bssgui" / "recovery"
     user.wait(lambda: any("Ann" in index.read_text() for index in root.glob("*/index.json")))
     user.settle()
     (folder,) = root.iterdir()

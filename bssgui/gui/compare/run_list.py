@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from bssgui.engine.result import Result
+from bssgui.engine.settings import Settings
 from bssgui.gui.numerals import clock
 from bssgui.gui.widgets import describe, tooltip
 from bssgui.gui.workspace import Workspace
@@ -20,21 +21,25 @@ def entries_of(project: Project | None) -> list[KeptRun | Estimates]:
     return [*project.runs, *project.estimates] if project else []
 
 
-def settings_in_words(result: Result) -> str:
-    """What sets a run apart from one with the defaults."""
-    settings, touches = result.settings, result.touches
+def options_in_words(settings: Settings) -> list[str]:
+    """The method's options and the seed, where they are not the defaults."""
     declared = method_named(settings.method).options.declared()
     words = []
     for name, value in settings.options.items():
         if value != declared[name].default:
             shown = ("on" if value else "off") if isinstance(value, bool) else value
             words.append(f"{name.replace('_', ' ')} {shown}")
+    return words + [f"seed {settings.seed}"] * bool(settings.seed)
+
+
+def settings_in_words(result: Result) -> str:
+    """What sets a run apart from one with the defaults."""
+    settings, touches = result.settings, result.touches
+    words = options_in_words(settings)
     if settings.span_s:
         words.append("–".join(clock(sample / result.sample_rate) for sample in (result.start, result.stop)))
     if len(result.channels) < result.recording.n_channels:
         words.append("mics " + "+".join(str(channel + 1) for channel in result.channels))
-    if settings.seed:
-        words.append(f"seed {settings.seed}")
     if touches.strength:
         words.append(f"strength {touches.strength:+g}")
     words += [counted(len(some), noun) for some, noun in ((settings.marks, "mark"), (touches.edits, "edit")) if some]

@@ -1,4 +1,4 @@
-"""The dialog that writes what is heard to files."""
+"""The dialog that writes a run to files. Which tracks and microphone are being listened to has no say in it."""
 
 import os
 from dataclasses import replace
@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QLineEdit, QListWidget, QVBo
 
 from bssgui.engine.exporting.export import Export
 from bssgui.engine.exporting.export_options import ExportOptions
+from bssgui.engine.result import Result
 from bssgui.errors import BssguiError, FilesExistError
 from bssgui.gui.asking import ask, home_of
 from bssgui.gui.files.export_form import ExportForm
-from bssgui.gui.numerals import clock
+from bssgui.gui.numerals import clock, signed
 from bssgui.gui.waiting import Cancelled, wait_for
 from bssgui.gui.widgets import Line, button, describe, label, with_role
 from bssgui.gui.window import MainWindow
@@ -29,7 +30,7 @@ class ExportDialog(QDialog):
         self._workspace = workspace = window.workspace
         assert workspace.project is not None and workspace.result is not None
         self._project, self._result = workspace.project, workspace.result
-        folder, options = _last_choices(self._project, ExportOptions(workspace.listener.mic))
+        folder, options = _last_choices(self._project)
         self.form = ExportForm(folder, self._project.recording.n_channels, options)
         self.stem = describe(QLineEdit(self._project.recording.name), "Name", "What the files' names begin with")
         self.form.rows.insertRow(1, "Name", self.stem)
@@ -48,7 +49,7 @@ class ExportDialog(QDialog):
         column.setSpacing(12)
         column.setContentsMargins(16, 16, 16, 14)
         column.addWidget(self.form)
-        if caveat := self._caveat():
+        if caveat := caveats(self._result):
             column.addWidget(label(caveat, "warning", wrap=True))
         column.addWidget(self.files)
         column.addLayout(buttons)
@@ -57,18 +58,6 @@ class ExportDialog(QDialog):
         self.form.changed.connect(self._preview)
         self.stem.textChanged.connect(self._preview)
         self._preview()
-
-    def _caveat(self) -> str:
-        """Says so if what is shown is not the whole, finished separation."""
-        result, sentences = self._result, []
-        if result.step < len(result.steps) - 1:
-            sentences.append(f"This is the sound at iteration {result.step + 1} of {len(result.steps)}.")
-        if not result.aligned:
-            sentences.append("The sources are not aligned across frequency.")
-        if result.stop - result.start < result.recording.n_samples:
-            start_s, stop_s = result.start / result.sample_rate, result.stop / result.sample_rate
-            sentences.append(f"Only {clock(start_s)} to {clock(stop_s)} is separated; the rest is all in the residual.")
-        return " ".join(sentences)
 
     def _export(self) -> Export:
         protected = [self._project.path] if self._project.path else []
@@ -115,6 +104,21 @@ class ExportDialog(QDialog):
             self.accept()
 
 
+def caveats(result: Result) -> str:
+    """Sentences on what sets the sound apart from the whole, finished separation, as listening about can leave it."""
+    sentences = []
+    if result.step < len(result.steps) - 1:
+        sentences.append(f"This is the sound at iteration {result.step + 1} of {len(result.steps)}.")
+    if not result.aligned:
+        sentences.append("The sources are not aligned across frequency.")
+    if result.touches.strength:
+        sentences.append(f"The strength is set to {signed(result.touches.strength, 2)}.")
+    if result.stop - result.start < result.recording.n_samples:
+        start_s, stop_s = result.start / result.sample_rate, result.stop / result.sample_rate
+        sentences.append(f"Only {clock(start_s)} to {clock(stop_s)} is separated; the rest is all in the residual.")
+    return " ".join(sentences)
+
+
 def _keep_choices(project: Project, export: Export) -> None:
     """A folder beside the recording is kept by its way from there, so that it moves with it."""
     folder, home = export.folder, _recording_folder(project)
@@ -122,14 +126,14 @@ def _keep_choices(project: Project, export: Export) -> None:
     project.view["export"] = {"folder": way.as_posix(), **vars(export.options)}
 
 
-def _last_choices(project: Project, default: ExportOptions) -> tuple[Path, ExportOptions]:
+def _last_choices(project: Project) -> tuple[Path, ExportOptions]:
     usual = home_of(project) / "separated"
     try:
         chosen = dict(project.view["export"])
         folder = _recording_folder(project) / chosen.pop("folder")
         return folder if folder.parent.is_dir() else usual, ExportOptions(**chosen)
     except LookupError, TypeError, ValueError:
-        return usual, default
+        return usual, ExportOptions()
 
 
 def _recording_folder(project: Project) -> Path:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication
 
 from bssgui.engine.result import Result
 from bssgui.gui.asking import ask
-from bssgui.gui.files.export_dialog import ExportDialog
+from bssgui.gui.files.export_dialog import ExportDialog, caveats
 from bssgui.gui.files.projects import ProjectFiles
 from bssgui.gui.files.queue import QueueDialog
 from bssgui.gui.files.recovery import Recovery
@@ -30,7 +30,7 @@ def install(window: MainWindow) -> None:
             if ask(window, "Save the project first?", detail, "Save", "Cancel") == "Cancel" or not projects.save():
                 return
         QGuiApplication.clipboard().setText(spell(project, result))
-        workspace.notify(f"Copied {what} that repeats this run, with its names and edits.")
+        workspace.notify(f"Copied {what} that repeats this run, with its names and edits. {caveats(result)}".strip())
 
     tip = "Write a file for each voice, and who spoke when"
     add(

@@ -29,7 +29,6 @@ class ProjectFiles(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window, self._workspace = window, window.workspace
-        self._retrying = False
         self._workspace.project_file_chosen.connect(self.open)
         self._workspace.guards.append(self._may_close)
         self._workspace.project_replaced.connect(self._offer_saved_work)
@@ -62,9 +61,7 @@ class ProjectFiles(QObject):
             if further := self._further_search(error, tried):
                 self.load(name, read, then, further)
 
-        self._retrying = search is not None
-        self._workspace.load(name, lambda: read(tried), opened, failed)
-        self._retrying = False
+        self._workspace.load(name, lambda: read(tried), opened, failed, agreed=search is not None)
 
     def save(self) -> bool:
         """If the project's file has been moved, its old place is not where the user will look."""
@@ -101,7 +98,7 @@ class ProjectFiles(QObject):
 
     def _may_close(self) -> bool:
         project = self._workspace.project
-        if self._retrying or project is None or not project.holds_unsaved_work:
+        if project is None or not project.holds_unsaved_work:
             return True
         question = f"Save your work on {project.recording.name}?"
         detail = "Unless it is saved as a project, its runs, names and edits will be lost."

@@ -14,10 +14,11 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QHBoxLayout, QTre
 from bssgui.engine.exporting.export_options import ExportOptions
 from bssgui.engine.settings import Settings
 from bssgui.errors import BssguiError, InputError
-from bssgui.gui.asking import home_of
+from bssgui.gui.asking import ask, home_of
+from bssgui.gui.compare.run_list import options_in_words
 from bssgui.gui.files.export_form import ExportForm
 from bssgui.gui.waiting import Cancelled, Watch
-from bssgui.gui.widgets import Choice, button, describe, label, tooltip, with_role
+from bssgui.gui.widgets import Choice, Line, button, describe, label, tooltip, with_role
 from bssgui.gui.window import MainWindow, local_paths
 from bssgui.methods.catalogue import MAX_SOURCES, METHODS
 from bssgui.project.batch import Batch, Item, Outcome, tally_in_words
@@ -35,6 +36,7 @@ class QueueDialog(QDialog):
         super().__init__(window)
         self.setWindowTitle("Separate many files")
         self.setAcceptDrops(True)
+        self._window = window
         self._workspace = workspace = window.workspace
         self._inputs: list[Path] = []
         self._watch: Watch | None = None
@@ -49,6 +51,7 @@ class QueueDialog(QDialog):
         blind = [(method.title, name) for name, method in METHODS.items() if not method.needs_references]
         self.method = Choice("Method", "With the options that are set for it in the main window", blind)
         self.method.show_value(workspace.settings.method)
+        self.options = Line(role="muted")
         tip = "Without this, a recording whose files are in the way is reported and left alone"
         self.overwrite = describe(QCheckBox("Replace files that exist"), "Replace files that exist", tip)
         self.message = label(_ADVICE, "muted", wrap=True)
@@ -62,6 +65,10 @@ class QueueDialog(QDialog):
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._look)
         workspace.closing.connect(self._stop)
+        workspace.quit_guards.append(self._may_quit)
+        for signal in (workspace.settings_changed, self.method.chosen):
+            signal.connect(self._show_options)
+        self._show_options()
         self._set_inputs([])
 
     def add(self, paths: Sequence[Path]) -> None:
@@ -82,6 +89,7 @@ class QueueDialog(QDialog):
         how.addWidget(self.method, 1)
         how.addWidget(self.count, 1)
         self.form.rows.insertRow(0, "Method", how)
+        self.form.rows.insertRow(1, "Options", self.options)
         self.form.rows.addRow("", self.overwrite)
         top, bottom = QHBoxLayout(), QHBoxLayout()
         for each in self._editing:
@@ -119,13 +127,29 @@ class QueueDialog(QDialog):
         for path in paths:
             QTreeWidgetItem(self.rows, [path.name, "Waiting"]).setToolTip(0, tooltip(str(path)))
 
+    @property
+    def _settings(self) -> Settings:
+        chosen = self._workspace.settings
+        options = chosen.options if chosen.method == self.method.value else {}
+        return Settings(self.method.value, self.count.value, seed=chosen.seed, options=options)
+
+    def _show_options(self) -> None:
+        """They are the main window's, which change when another run is chosen there to listen to."""
+        if self._watch is None:
+            words = ", ".join(options_in_words(self._settings))
+            self.options.setText(f"As in the main window: {words}" if words else "The defaults")
+
+    def _may_quit(self) -> bool:
+        if self._watch is None or self._watch.cancelled:
+            return True
+        detail = "The recordings that are done are kept. The one that is being separated will have to start again."
+        return ask(self._window, "Stop the queue?", detail, "Stop it", "Let it run", risky=True) == "Stop it"
+
     def _toggle(self) -> None:
         if self._watch:
             self._stop()
             return
-        chosen = self._workspace.settings
-        options = chosen.options if chosen.method == self.method.value else {}
-        recipe = Recipe(Settings(self.method.value, self.count.value, seed=chosen.seed, options=options))
+        recipe = Recipe(self._settings)
         try:
             folder = self.form.folder
         except InputError as error:
@@ -188,6 +212,7 @@ class QueueDialog(QDialog):
             self._timer.start()
         else:
             self._timer.stop()
+            self._show_options()
         self.go.setText("Stop" if watch else "Start")
         self.go.setEnabled(True)
         for control in (self.form, *self._editing):

@@ -95,6 +95,7 @@ class Header(QWidget):
         for signal in (workspace.project_changed, workspace.runner.state_changed, workspace.listener.mic_changed):
             signal.connect(self._name)
         workspace.result_changed.connect(self._follow_result)
+        workspace.acting.connect(self._enter_typed_name)
         workspace.listener.changed.connect(self._show_hearing)
         workspace.theme_changed.connect(self._size)
         workspace.theme_changed.connect(self._name)
@@ -165,6 +166,11 @@ class Header(QWidget):
         return (
             "What is left once the voices are taken away" if self.lane.track == RESIDUAL else KINDS[self.lane.kind].help
         )
+
+    def _enter_typed_name(self) -> None:
+        """Neither a shortcut nor a toolbar button takes the focus, which would enter it."""
+        if self.name.isModified():
+            self._rename()
 
     def _rename(self) -> None:
         project, text = self._workspace.project, self.name.text()

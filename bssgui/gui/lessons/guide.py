@@ -63,13 +63,16 @@ class Guide(QObject):
 
     def _go(self, place: int) -> None:
         workspace, room = self._workspace, self._course[place][1].setup.room
-        project, self._awaited = workspace.project, None
+        project = workspace.project
         if project is None or project.scene != room or project.references is None:
             if not workspace.load(room.name, lambda: simulate(room), self._prepare):
                 return
-        else:
+        elif workspace.may_stop_run():
             workspace.cancel_loading()
             workspace.tasks.post(self._prepare)
+        else:
+            return
+        self._awaited = None
         self._users_own = self._users_own or (workspace.display, self._panels.opened)
         self._place = place
         self.changed.emit()
@@ -89,7 +92,7 @@ class Guide(QObject):
             self._present(step, project)
         else:
             workspace.separate(marks=())
-            self._awaited = settings
+            self._awaited, workspace.runner.dispensable = settings, True
 
     def _run_changed(self) -> None:
         if self._awaited and not self._workspace.runner.running:

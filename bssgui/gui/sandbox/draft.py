@@ -36,14 +36,25 @@ class Draft(QObject):
         self.undone: list[Scene] = []
         self.earlier: list[Scene] = []
         self._before_drag: Scene | None = None
+        self._safe = self.scene
 
     @property
     def talker(self) -> int:
         """The chosen talker, or the first while microphones are chosen."""
         return self.chosen.number if self.chosen.kind == "talker" else 0
 
+    @property
+    def is_arranged(self) -> bool:
+        """Whether the user has changed the room since it was begun from, saved or given up."""
+        return self.scene != self._safe
+
+    def let_go(self, scene: Scene) -> None:
+        """There is no more need to ask before this scene is dropped."""
+        self._safe = scene
+
     def put(self, scene: Scene) -> None:
         """Begin from another room."""
+        self.let_go(scene)
         if scene != self.scene:
             self.earlier, self.undone = [], []
         self._take(scene)

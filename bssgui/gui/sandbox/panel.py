@@ -10,7 +10,10 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from bssgui.engine.evaluation.scoring import Scorer
+from bssgui.engine.exporting.export_options import file_name
 from bssgui.engine.settings import Settings
+from bssgui.errors import BssguiError
+from bssgui.gui.asking import ask, ask_where_to_save, home_of
 from bssgui.gui.charts.subject import subject_of
 from bssgui.gui.numerals import signed
 from bssgui.gui.panels import Panel
@@ -19,8 +22,10 @@ from bssgui.gui.sandbox.drawing import Outcome
 from bssgui.gui.sandbox.forms import Forms
 from bssgui.gui.sandbox.outcomes import outcomes_of
 from bssgui.gui.sandbox.plan import Plan
+from bssgui.gui.waiting import wait_for
 from bssgui.gui.widgets import Line, button, describe, hbox, icon_button, tooltip, vbox, with_role
 from bssgui.gui.workspace import Workspace
+from bssgui.project import SUFFIX, storage
 from bssgui.project.simulated import simulate
 from bssgui.rooms.examples import Example, examples
 from bssgui.rooms.scene import Scene
@@ -43,6 +48,9 @@ class Sandbox(Panel):
         self._asked: object = None
         self._outcomes: dict[int, Outcome] = {}
         self._tried: list[_Try] = []
+        self._rendered: Scene | None = None
+        """The draft as it was last sent to be rendered."""
+        self._sending = False
         self.draft = Draft(self)
         self.draft.go_back_to_own()
         self.presets = describe(QPushButton("Presets"), "Presets", "Begin from the room of one of the examples")
@@ -50,7 +58,7 @@ class Sandbox(Panel):
         for example in examples().values():
             menu.addAction(example.title, partial(self._take_preset, example))
         menu.addSeparator()
-        self.own = menu.addAction("The last room that you arranged", self.draft.go_back_to_own)
+        self.own = menu.addAction("The last room that you arranged", self._go_back_to_own)
         menu.aboutToShow.connect(lambda: self.own.setEnabled(own_room() is not None))
         self.presets.setMenu(menu)
         self.go = button("Render and separate", "Simulate this room, separate it and play it", self._go, "primary")
@@ -66,6 +74,8 @@ class Sandbox(Panel):
         for signal in (workspace.result_changed, workspace.project_changed, workspace.runner.state_changed):
             signal.connect(self._assess)
         workspace.project_replaced.connect(self._follow_project)
+        workspace.project_changed.connect(self._note_saving)
+        workspace.guards.append(self._may_close_project)
         self._follow_project()
 
     def event(self, event: QEvent) -> bool:
@@ -97,8 +107,48 @@ class Sandbox(Panel):
         layout.addWidget(self.forms)
 
     def _take_preset(self, example: Example) -> None:
-        self.draft.put(example.scene)
-        self._workspace.settings = Settings(example.method)
+        if self._may_drop_room():
+            self.draft.put(example.scene)
+            self._workspace.settings = Settings(example.method)
+
+    def _go_back_to_own(self) -> None:
+        if own_room() != self.draft.scene:
+            self.draft.go_back_to_own()
+
+    def _may_close_project(self) -> bool:
+        """Rendering the room drops nothing of it, and a project with other work in it has its own question."""
+        project = self._workspace.project
+        asked_already = project and project.scene == self.draft.scene and project.holds_unsaved_work
+        return bool(self._sending or asked_already) or self._may_drop_room()
+
+    def _may_drop_room(self) -> bool:
+        if not self.draft.is_arranged:
+            return True
+        detail = "Unless it is saved as a project, it is kept under Presets only until you change another room."
+        answer = ask(self.window(), "Save the room that you arranged?", detail, "Save", "Don't save", "Cancel")
+        if answer == "Save":
+            self._save_room()
+        return answer == "Don't save" or not self.draft.is_arranged
+
+    def _save_room(self) -> None:
+        """As the open project if that is this room, or else as a new one, rendered for the purpose."""
+        project, scene = self._workspace.project, self.draft.scene
+        if project and project.scene == scene:
+            self._workspace.requested.emit("save")
+            return
+        offered = home_of(project) / file_name(scene.name, SUFFIX)
+        if path := ask_where_to_save(self.window(), "Save the room", offered, "bssgui projects"):
+            try:
+                wait_for(self.window(), "Saving", lambda _: storage.save(simulate(scene), path), cancellable=False)
+            except BssguiError as error:
+                self._workspace.notify(str(error), "error")
+            else:
+                self.draft.let_go(scene)
+
+    def _note_saving(self) -> None:
+        project = self._workspace.project
+        if project and project.path and project.scene == self.draft.scene:
+            self.draft.let_go(self.draft.scene)
 
     def _go(self) -> None:
         workspace, scene = self._workspace, self.draft.scene
@@ -110,7 +160,9 @@ class Sandbox(Panel):
             workspace.separate()
             workspace.listener.play(asked=False)
 
+        self._rendered, self._sending = scene, True
         workspace.load(scene.name, lambda: simulate(scene), separate)
+        self._sending = False
 
     def _listen(self, talker: int) -> None:
         if talker in self.plan.outcomes:
@@ -124,8 +176,10 @@ class Sandbox(Panel):
         project = self._workspace.project
         self._workspace.tasks.cancel(self)
         self._scorer, self._asked, self._outcomes = None, None, {}
-        if project and project.scene:
-            self.draft.put(project.scene)
+        # The draft that was rendered stays as it is: it is still unsaved, and may have been changed since.
+        if not (project and project.scene and project.scene is self._rendered):
+            self._rendered = None
+            self.draft.put(project.scene if project and project.scene else self.draft.scene)
         self._show()
 
     def _assess(self) -> None:

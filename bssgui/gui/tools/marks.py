@@ -1,6 +1,7 @@
 """Point at a talker: mark stretches where one person speaks, and separate again with the marks steering."""
 
 from dataclasses import replace
+from itertools import count
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QStyledItemDelegate
 
@@ -9,6 +10,7 @@ from bssgui.gui.widgets import Line, button, describe
 from bssgui.gui.window import MainWindow
 from bssgui.methods.base import Mark
 from bssgui.methods.catalogue import MAX_SOURCES
+from bssgui.project.project import UNNAMED_TALKER
 
 
 def install(window: MainWindow) -> None:
@@ -53,9 +55,11 @@ class Marks(Drawer):
         project, span_s = self._workspace.project, self._workspace.selection.span_s
         if project is None:
             return
-        if list(project.mark_names) != [self.name.itemText(place) for place in range(self.name.count())]:
+        on_lanes = project.result.touches.names if project.result else ()
+        names = list(dict.fromkeys(filter(None, [*project.mark_names, *on_lanes])))
+        if names != [self.name.itemText(place) for place in range(self.name.count())]:
             self.name.clear()
-            self.name.addItems(project.mark_names)
+            self.name.addItems(names)
             self.name.setEditText("")
         self.mark.setEnabled(span_s is not None)
         self.remove.setEnabled(bool(self._marks_in_selection()))
@@ -77,7 +81,7 @@ class Marks(Drawer):
             return
         names = list(project.mark_names)
         known = [name.casefold() for name in names]
-        unnamed = (f"Talker {number}" for number in range(1, MAX_SOURCES + 2) if f"talker {number}" not in known)
+        unnamed = (each for each in map(UNNAMED_TALKER.format, count(1)) if each.casefold() not in known)
         name = " ".join(self.name.currentText().split()) or next(unnamed)
         source = known.index(name.casefold()) if name.casefold() in known else len(names)
         if source == MAX_SOURCES:

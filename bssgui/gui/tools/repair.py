@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from math import inf
 
 from PySide6.QtWidgets import QMenu, QPushButton
 
@@ -11,6 +12,7 @@ from bssgui.engine.touches import RESIDUAL, Edit, Move, Swap, merge
 from bssgui.gui.lanes.lane import track_colour, track_name
 from bssgui.gui.listening import MIXTURE
 from bssgui.gui.look.icons import dot
+from bssgui.gui.tools.carrying import Carrier
 from bssgui.gui.tools.drawer import Drawer
 from bssgui.gui.widgets import Choice, describe, icon_button, no_mnemonic, slider
 from bssgui.gui.window import MainWindow
@@ -25,6 +27,7 @@ _TOOLS = (
 
 def install(window: MainWindow) -> None:
     window.add_banner(Repair(window))
+    Carrier(window)
 
 
 class Repair(Drawer):
@@ -112,8 +115,12 @@ class Repair(Drawer):
 
     @property
     def _chosen(self) -> Region | None:
-        selection = self._workspace.selection
-        return selection.region or (Rectangle(*selection.span_s) if selection.span_s else None)
+        """A stretch that reaches an end of the recording is open there, to take in the frames that lie across it."""
+        selection, project = self._workspace.selection, self._workspace.project
+        if selection.region or not (selection.span_s and project):
+            return selection.region
+        start_s, stop_s = selection.span_s
+        return Rectangle(start_s if start_s > 0 else -inf, stop_s if stop_s < project.recording.duration_s else inf)
 
     def _menu(self, text: str, tip: str, act: Callable[[int], None]) -> QPushButton:
         result = describe(QPushButton(text), text, tip)
@@ -174,7 +181,7 @@ class Repair(Drawer):
         """A merge reaches everywhere, and is not what the user means by a stretch."""
         assert self._workspace.result is not None
         touches, chosen = self._workspace.result.touches, self._chosen
-        if chosen is None:
+        if chosen is None or chosen == EVERYWHERE:
             return list(touches.edits)
         return [edit for edit in touches.edits_within(*chosen.span_s) if edit.region != EVERYWHERE]
 
