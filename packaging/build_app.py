@@ -1,5 +1,7 @@
 """Build the self-contained app, with its icon, desktop entry and licence notices, as dist/bssgui.
 
+On Windows that folder holds bssgui-window.exe too, and on macOS there is dist/bssgui.app beside it.
+
 pip install -e ".[app]" && python packaging/build_app.py [FOLDER]
 """
 
@@ -19,33 +21,13 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent
 ICON = ROOT / "resources" / "icons" / "bssgui.svg"
 
-# Optional imports of our dependencies, which would be bundled if they happened to be installed.
-UNUSED = """IPython PIL PySide6.QtNetwork PySide6.QtTest cupy h5py hypothesis matplotlib mir_eval
-mpl_toolkits mypy numba pandas pytest readline setuptools sklearn tkinter torch yaml""".split()  # noqa: SIM905
-
 
 def freeze(folder: Path, work: Path) -> list[tuple[str, str, str]]:
     """Run PyInstaller, and return the name, source and kind of all that it took."""
-    PyInstaller.__main__.run(
-        [
-            str(HERE / "launch.py"),
-            *("--name=bssgui", "--noconfirm", "--log-level=WARN", f"--paths={ROOT}"),
-            *(f"--distpath={folder}", f"--workpath={work}", f"--specpath={work}"),
-            *(f"--add-data={ROOT / name}:bssgui/_bundled/{name}" for name in ("resources", "docs")),
-            f"--add-data={ROOT / 'LICENSE'}:bssgui/_bundled",
-            "--collect-data=pyroomacoustics",
-            # Commands and charts are imported by name.
-            *(f"--hidden-import={module}" for module in own_modules()),
-            *(f"--exclude-module={module}" for module in UNUSED),
-        ]
-    )
+    flags = ["--noconfirm", "--log-level=WARN", f"--distpath={folder}", f"--workpath={work}"]
+    PyInstaller.__main__.run([str(HERE / "bssgui.spec"), *flags])
     tables = [ast.literal_eval((work / "bssgui" / f"{name}-00.toc").read_text("utf-8")) for name in ("PYZ", "COLLECT")]
     return [entry for table in tables for entry in table[-1]]
-
-
-def own_modules() -> list[str]:
-    files = sorted((ROOT / "bssgui").rglob("[!_]*.py"))
-    return [".".join(file.relative_to(ROOT).with_suffix("").parts) for file in files]
 
 
 def gather_python_notices(sources: set[Path], notices: Path) -> None:
@@ -89,13 +71,15 @@ def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as work:
         sources = {Path(source) for _, source, _ in freeze(folder, Path(work)) if source}
     app = folder / "bssgui"
-    # These load the machine's own plug-ins and drivers, so they have to be the machine's own.
-    for name in ("libasound.so.2", "libstdc++.so.6", "libgcc_s.so.1"):
-        (app / "_internal" / name).unlink(missing_ok=True)
-    shutil.copytree(HERE / "app", app, dirs_exist_ok=True)
-    shutil.copy(ICON, app)
+    shutil.copytree(HERE / "app" / "licences", app / "licences")
     gather_python_notices(sources, app / "licences")
-    gather_system_notices(sources, app / "licences")
+    if sys.platform == "linux":
+        # These load the machine's own plug-ins and drivers, so they have to be the machine's own.
+        for name in ("libasound.so.2", "libstdc++.so.6", "libgcc_s.so.1"):
+            (app / "_internal" / name).unlink(missing_ok=True)
+        for file in (HERE / "app" / "add-to-menu.sh", HERE / "app" / "bssgui.desktop", ICON):
+            shutil.copy(file, app)
+        gather_system_notices(sources, app / "licences")
     print(f"Built {app}")
 
 

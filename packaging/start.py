@@ -17,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+OLDEST_PYTHON = (3, 15)
 
 # What Qt and PortAudio need on Linux: each library's name, and the Debian package that has it.
 LIBRARIES = {
@@ -37,6 +38,27 @@ LIBRARIES = {
 }
 
 
+def runs(python: Path, code: str) -> bool:
+    try:
+        return subprocess.run([python, "-I", "-c", code], capture_output=True, check=False).returncode == 0
+    except OSError:
+        return False
+
+
+def environment_works() -> bool:
+    """Its Python may be too old, or gone. It is asked, as pyvenv.cfg can name another than the one that runs."""
+    return runs(PYTHON, f"import sys; sys.exit(sys.version_info < {OLDEST_PYTHON})")
+
+
+def make_environment() -> None:
+    if environment_works():
+        return
+    stale = (ENVIRONMENT / "pyvenv.cfg").exists()
+    if stale:
+        print(f"The Python of {ENVIRONMENT} is too old or has gone, so it is made afresh.", flush=True)
+    venv.create(ENVIRONMENT, clear=stale, symlinks=os.name != "nt")
+
+
 def install_system_libraries() -> None:
     missing = [package for name, package in LIBRARIES.items() if not ctypes.util.find_library(name)]
     if not shutil.which("apt-get"):
@@ -45,7 +67,7 @@ def install_system_libraries() -> None:
         return
     if not Path("/usr/share/fonts/truetype/dejavu").is_dir():
         missing.append("fonts-dejavu-core")
-    if not PYTHON.exists() and subprocess.run([sys.executable, "-c", "import ensurepip"], check=False).returncode:
+    if not environment_works() and not runs(Path(sys.executable), "import ensurepip"):
         missing.append("python3-venv")
     if missing:
         print(f"Installing system packages: {' '.join(missing)}", flush=True)
@@ -61,18 +83,20 @@ def install_project(extras: str) -> None:
     if stamp.exists() and stamp.read_bytes() == wanted:
         return
     print(f"Installing bssgui into {ENVIRONMENT}", flush=True)
-    venv.create(ENVIRONMENT, with_pip=True)
+    if not runs(PYTHON, "import pip"):
+        subprocess.run([PYTHON, "-m", "ensurepip", "--default-pip"], stdout=subprocess.DEVNULL, check=True)
     subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".{extras}"], cwd=ROOT, check=True)
     stamp.write_bytes(wanted)
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 15):  # noqa: UP036 - this script runs before anything has checked
-        sys.exit("bssgui needs Python 3.15 or later.")
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"bssgui needs Python {'.'.join(map(str, OLDEST_PYTHON))} or later.")
     verb = arguments[0] if arguments else ""
     try:
         if sys.platform == "linux":
             install_system_libraries()
+        make_environment()
         install_project("[test,lint]" if verb in ("test", "setup") else "")
     except (subprocess.CalledProcessError, OSError) as error:
         sys.exit(f"Set-up stopped: {error}")

@@ -3,13 +3,14 @@
 import gc
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
+from bssgui.audio.reading import in_natural_order
 from bssgui.gui.features import build_window
 from bssgui.gui.look.theme import colour_map
 from bssgui.gui.mishaps import Mishaps
@@ -18,12 +19,41 @@ from bssgui.resources import RESOURCES
 
 _SWITCH_S = 0.0005
 _COLLECT_MS = 1000
+_GATHER_MS = 200
 _FRAME = QSize(0, 30)  # the title bar, whose size is not known until the window is shown
+
+
+class Application(QApplication):
+    """On macOS, files that are opened from the Finder or dropped on the Dock come as events, one for each."""
+
+    def __init__(self) -> None:
+        self._paths: list[Path] = []
+        self._open: Callable[[list[Path]], None] | None = None
+        # macOS also sends the command line's words as files, and Qt passes over those that it has been told of.
+        words = [word for word in sys.orig_argv if not word.startswith("-")] if sys.platform == "darwin" else []
+        super().__init__(["bssgui", *words])
+
+    def open_files_with(self, opener: Callable[[list[Path]], None]) -> None:
+        self._open = opener
+        QTimer.singleShot(_GATHER_MS, self._hand_over)
+
+    def event(self, event: QEvent) -> bool:
+        if not isinstance(event, QFileOpenEvent) or not event.file():
+            return super().event(event)
+        self._paths.append(Path(event.file()))
+        QTimer.singleShot(_GATHER_MS, self._hand_over)
+        return True
+
+    def _hand_over(self) -> None:
+        """Files that came together are one recording. They wait until there is a window to take them."""
+        if self._paths and self._open:
+            paths, self._paths = self._paths, []
+            self._open(in_natural_order(paths))
 
 
 def main(paths: Sequence[Path] = ()) -> int:
     """Show the window, open `paths` in it, and return the exit status once it is closed."""
-    application = QApplication(["bssgui"])
+    application = Application()
     application.setOrganizationName("bssgui")
     application.setDesktopFileName("bssgui")
     application.setWindowIcon(QIcon(str(RESOURCES / "icons" / "bssgui.svg")))
@@ -31,6 +61,7 @@ def main(paths: Sequence[Path] = ()) -> int:
     Mishaps(window)
     signal.signal(signal.SIGINT, lambda *_: window.workspace.tasks.post(window.close))
     window.workspace.open(paths)
+    application.open_files_with(window.workspace.open)
     return application.exec()
 
 

@@ -1,5 +1,6 @@
 """Draws a figure or an animation with no window, for the command line."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -19,7 +20,8 @@ def draw(
     project: Project, result: Result | None, figure: Figure, path: Path, report: Callable[[float], object]
 ) -> None:
     if QGuiApplication.instance() is None:
-        QGuiApplication(["bssgui", "-platform", "offscreen"])  # for its fonts; Qt keeps it alive
+        # It is needed for its fonts, and on Windows the offscreen platform finds none. Qt keeps it alive.
+        QGuiApplication(["bssgui", "-platform", "windows" if sys.platform == "win32" else "offscreen"])
     display = Display(**figure.display)
     for name, value, allowed in (("scale", display.scale, SCALES), ("colour map", display.colour_map, COLOUR_MAPS)):
         if value not in allowed:
