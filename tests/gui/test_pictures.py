@@ -69,7 +69,7 @@ def test_an_hour_is_drawn_from_a_little_of_it_and_scrolling_reads_little_more():
     draw_lanes(layers_of(checkup, (0, 3600), archive=archive))
     assert checkup.recording.samples_read < 0.05 * Beep.n_samples
     hurried = layers_of(checkup, (1700, 1900), archive=archive, budget_s=1e-9)
-    assert draw_lanes(hurried)[0].read(1850, 1000) == "−20 dB" and hurried.unfinished
+    assert draw_lanes(hurried)[0].read(1850, 1000) == "−20 dB   (approximate)" and hurried.unfinished
     draw_lanes(layers_of(checkup, (1700, 1900), archive=archive))
     checkup.recording.samples_read = 0
     draw_lanes(layers_of(checkup, (1705, 1905), archive=archive))

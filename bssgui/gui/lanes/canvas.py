@@ -3,14 +3,15 @@
 import math
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QToolTip
 
 from bssgui.engine.regions import Lasso, Rectangle, Region
 from bssgui.gui.lanes.lane import Lane
-from bssgui.gui.lanes.painting import Plot, paint_picture, paint_scales
+from bssgui.gui.lanes.painting import Plot, paint_picture, paint_scales, paint_tag
 from bssgui.gui.lanes.pictures import Picture
 from bssgui.gui.lanes.pointer import SNAP_PX, Drag, Pointer, outline, stroke
-from bssgui.gui.lanes.strip import TimeStrip
+from bssgui.gui.lanes.strip import APPROXIMATE, TimeStrip
 from bssgui.gui.lanes.studio import Studio
 from bssgui.gui.listening import MIXTURE
 from bssgui.gui.look.theme import translucent
@@ -32,16 +33,25 @@ class Canvas(TimeStrip):
         self._hover: QPointF | None = None
         self._kept_hz: float | None = None
         self._hover_hz = math.nan
+        self._tag_rect = QRectF()
         self.setMouseTracking(True)
         selection = workspace.selection
         for signal in (selection.region_changed, selection.band_hz_changed):
             signal.connect(self.update)
         selection.hertz_changed.connect(self._move_cursor)
         studio.drawn.connect(self._show_picture)
+        studio.stale_changed.connect(self.update)
 
     @property
     def picture(self) -> Picture | None:
         return self._studio.pictures.get(self.lane)
+
+    @property
+    def tag(self) -> str:
+        """What the picture is marked as, if anything."""
+        if self.picture is None:
+            return ""
+        return "Out of date" if self._studio.stale else APPROXIMATE * bool(self.picture.approximation)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         plot, picture, theme = self.plot, self.picture, self._workspace.theme
@@ -66,8 +76,18 @@ class Canvas(TimeStrip):
                 painter.setPen(translucent(ink, 0.6))
                 painter.setFont(theme.font())
                 painter.drawText(plot.rect, Qt.AlignmentFlag.AlignCenter, picture.hint)
+            if self.tag:
+                self._tag_rect = paint_tag(painter, plot, self.tag, theme)
             self._paint_tool(painter, plot, ink)
             self.paint_playhead(painter, ink)
+
+    def event(self, event: QEvent) -> bool:
+        """The tag alone has a tooltip: one for the whole lane would get in the way."""
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            on_tag = self.tag == APPROXIMATE and self._tag_rect.contains(event.pos())
+            QToolTip.showText(event.globalPos(), self.accessibleDescription() * on_tag, self)
+            return True
+        return super().event(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton or self._workspace.project is None:
@@ -185,6 +205,8 @@ class Canvas(TimeStrip):
         self._pointer.hovered.emit("   ".join(words))
 
     def _show_picture(self) -> None:
+        reason = self.picture.approximation if self.picture else ""
+        self.setAccessibleDescription(reason and f"{APPROXIMATE}: {reason}.")
         self.update()
         if self._hover:
             self._read_out()

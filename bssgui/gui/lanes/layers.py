@@ -6,22 +6,28 @@ from functools import cached_property
 
 import numpy as np
 
-from bssgui.dsp.arrays import TINY, Index, Real
+from bssgui.dsp.arrays import TINY, Flags, Index, Real
 from bssgui.engine.checking.checkup import Checkup
 from bssgui.engine.result import Mic, Result
 from bssgui.gui.display import Display
 from bssgui.gui.lanes.grid import Bytes, Grid
 from bssgui.gui.lanes.lane import Lane
 from bssgui.gui.lanes.masks import Masks
-from bssgui.gui.lanes.sonograms import DB_PER_CODE, Read, Sheet, Sonograms, powers
+from bssgui.gui.lanes.sonograms import DB_PER_CODE, Read, Sonograms, powers
+from bssgui.gui.lanes.tiles import Sheet
 from bssgui.gui.listening import MIXTURE, mixture_mics
 from bssgui.gui.look.theme import Theme
+from bssgui.gui.numerals import hertz_label
 from bssgui.gui.selection import Points, Span
 from bssgui.gui.store import Store
+from bssgui.methods.mixture import SPEECH_BAND_HZ
 
 _SAMPLES_FROM_S = 4.0  # a waveform of less than this is drawn from the samples themselves
 _MATCHED_S = 30.0
-_ATTENUATION = (-20 / DB_PER_CODE * np.log10(np.arange(256).clip(0.1) / 255)).round().astype(np.uint8)
+# In codes, by share. A voice has its share of the power, and 30 dB less than the mixture at the least share of 1.
+_VOICE_ATTENUATION = np.append(255, -10 / DB_PER_CODE * np.log10((np.arange(255) + 0.25) / 255)).astype(np.uint8)
+# The filters pass most of what the noise class holds, so much less than its share is left for the residual.
+_RESIDUAL_ATTENUATION = np.append(255, -20 / DB_PER_CODE * np.log10(np.arange(1, 256) / 255)).astype(np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +66,10 @@ class Layers:
         self.unfinished = False
         """Whether the budget cut the work short, so that asking again would give more."""
         self.rough = False
-        """Whether a stand-in was used."""
+        """Whether a stand-in was used that `preparations` would do away with."""
+        self.sampled = False
+        """The same, for `peak_preparations`."""
+        self._coarse_masks = self._estimated_tracks = self._sampled_truth = False
         self._archive, self._budget_s = archive, budget_s
         self._mics = mixture_mics(request.checkup, request.result, request.mic)
 
@@ -73,6 +82,23 @@ class Layers:
             yield from self._archive.masks.preparations(self._unaligned_result, self.grid)
         if kinds & {"sonogram", "waveform", "gain"}:
             yield from self.sonograms.preparations(self._result, self.request.mic, self.grid)
+
+    def peak_preparations(self) -> Iterator[Callable[[], object]]:
+        """The reading that lets a zoomed-out picture show every short sound."""
+        return self.sonograms.peak_preparations(self._mics, self._read_mixture, len(self._mics), self.grid)
+
+    def approximation(self, lane: Lane) -> str:
+        """In what way a lane that has been drawn from these layers is not the real thing, if it is not."""
+        of_sound = lane.kind in ("sonogram", "waveform", "gain")
+        if of_sound and lane.track != MIXTURE:
+            return "estimated from the mixture and the masks" * self._estimated_tracks
+        if self.sampled if lane.track == MIXTURE else self._sampled_truth and lane.kind in ("ideal", "error"):
+            return "short sounds may be missing"
+        if self.unfinished or (self._coarse_masks and not of_sound):
+            return "less detailed than it will be"
+        if not of_sound and lane.kind != "ideal" and self.grid.axis.top_hz > SPEECH_BAND_HZ:
+            return f"above {hertz_label(SPEECH_BAND_HZ)} it repeats its top row"
+        return ""
 
     def rehearsals(self) -> Iterator[Callable[[], object]]:
         return self._archive.masks.rehearsals(self._result, self.grid)
@@ -126,7 +152,8 @@ class Layers:
             return np.vstack([images, recording.channel(mic, start, stop) - images.sum(axis=0)])
 
         name = self._archive.store.token(references), mic
-        power = powers(self._signal(name, read, len(references) + 1).codes)
+        sheet, self._sampled_truth = self._signal(name, read, len(references) + 1)
+        power = powers(sheet.codes)
         power *= 255 / power.sum(axis=1, keepdims=True)
         key = "matching", name, self._archive.store.token(self._result.fit)
         sources, matches = self._archive.store.get(key, lambda: _matching(self._result, read, mic))
@@ -134,6 +161,12 @@ class Layers:
         ideal[:, sources] = power[:, matches]
         ideal[:, -1] = 255 - ideal.sum(axis=1, dtype=np.uint8)
         return ideal
+
+    @property
+    def unknown(self) -> Flags:
+        """(column,): where the tracks were separated and have sound, but there is nothing yet to draw them from."""
+        sounding = self._mixture.codes.any(axis=(0, 1)) & self._separated
+        return sounding & ~self.shares.any(axis=(0, 1)) & ~self._tracks.codes.any(axis=(0, 1))
 
     def gain(self, track: int) -> Bytes:
         """(row, column): the track's amplitude against that of its microphone, out of 255."""
@@ -146,6 +179,11 @@ class Layers:
         return self.request.result
 
     @property
+    def _separated(self) -> Flags:
+        samples = self.grid.times_s * self._result.sample_rate
+        return (self._result.start <= samples) & (samples < self._result.stop)
+
+    @property
     def _unaligned_result(self) -> Result:
         return self._result.at(self._result.step, aligned=False)
 
@@ -156,21 +194,27 @@ class Layers:
 
     @cached_property
     def _mixture(self) -> Sheet:
-        return self._signal(self._mics, self._read_mixture, len(self._mics))
+        sheet, self.sampled = self._signal(self._mics, self._read_mixture, len(self._mics))
+        return sheet
 
     @cached_property
     def _tracks(self) -> Sheet:
-        sheet, complete = self.sonograms.of_result(self._result, self.request.mic, self.grid, self._masked_mixture)
-        self.rough |= not complete
+        sheet, exact = self.sonograms.of_result(self._result, self.request.mic, self.grid, self._masked_mixture)
+        self._estimated_tracks = not exact
+        self.rough |= not exact and self.grid.is_close
         return sheet
 
     def _masked_mixture(self) -> Sheet:
-        """What the tracks roughly look like, without making their sound."""
-        shares, places, result = self.shares.copy(), self._mic_places, self._result
-        samples = self.grid.times_s * result.sample_rate
-        shares[:, -1, (samples < result.start) | (samples >= result.stop)] = 255
+        """What the tracks roughly look like, without making their sound.
+
+        It errs towards too much: a little crosstalk misleads less than a hole in a voice that is whole.
+        """
+        places, result = self._mic_places, self._result
+        shares = self._archive.masks.shares(result, self.grid, highest=True)[0]
+        attenuation = _VOICE_ATTENUATION.take(shares)
+        attenuation[:, -1] = _RESIDUAL_ATTENUATION.take(self.shares[:, -1]) * self._separated
         mixture = self._mixture.codes[:, places]
-        codes = mixture - np.minimum(mixture, np.where(shares, _ATTENUATION.take(shares), 255))
+        codes = mixture - np.minimum(mixture, attenuation)
         if not any(lane.kind == "waveform" for lane in self.request.lanes):
             return Sheet(codes, self._mixture.extremes[:, places])
         kept = np.sqrt(powers(codes).sum(axis=0) / (powers(mixture).sum(axis=0) + TINY))
@@ -182,14 +226,15 @@ class Layers:
             return recording.channel(self._mics[0], start, stop)[None]
         return recording.read(start, stop)[list(self._mics)]
 
-    def _signal(self, name: tuple[object, ...], read: Read, n_tracks: int) -> Sheet:
-        sheet, complete = self.sonograms.of_signal(name, read, n_tracks, self.grid, self._budget_s)
+    def _signal(self, name: tuple[object, ...], read: Read, n_tracks: int) -> tuple[Sheet, bool]:
+        sheet, complete, sampled = self.sonograms.of_signal(name, read, n_tracks, self.grid, self._budget_s)
         self.unfinished |= not complete
-        return sheet
+        return sheet, sampled
 
     def _shares_of(self, result: Result) -> Bytes:
         shares, complete = self._archive.masks.shares(result, self.grid)
         self.rough |= not complete
+        self._coarse_masks |= not complete
         return shares
 
 

@@ -1,8 +1,9 @@
 """Posterior masks on a grid, from the best sketch at hand."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -32,14 +33,16 @@ class Masks:
     def __init__(self) -> None:
         self._full, self._small = Store(40 << 20), Store(80 << 20)
 
-    def shares(self, result: Result, grid: Grid) -> tuple[Bytes, bool]:
+    def shares(self, result: Result, grid: Grid, highest: bool = False) -> tuple[Bytes, bool]:
         """(row, source + 1, column) out of 255 with the edits drawn in, and whether `preparations` could add nothing.
 
         All are zero where nothing is separated. Above the speech band they repeat its top, which is a rough guide.
+        With `highest`, each point has the largest share within it, as a sonogram's has the highest level, and at
+        least 1 unless an edit has taken that.
         """
         shares, complete = np.zeros((grid.n_rows, result.n_sources + 1, grid.n_columns), np.uint8), True
         if result.is_long and result.aligned and result.step == len(result.steps) - 1:
-            _sample(result.sketch(), grid, shares)
+            _sample(result.sketch(), grid, shares, highest)
         for block in _blocks(result, grid):
             kept = self._full.peek((self._full.key(result), block))
             if kept is None:
@@ -49,7 +52,9 @@ class Masks:
                 else:
                     complete = False
             if kept:
-                _sample(kept.sketch, grid, shares)
+                _sample(kept.sketch, grid, shares, highest)
+        if highest:
+            np.maximum(shares, shares.any(axis=(0, 1)), out=shares)
         edited = result.touches.redrawn(shares, result.n_sources, grid.times_s, grid.hertz)
         return shares if edited is shares else np.minimum(edited, 255).astype(np.uint8), complete
 
@@ -99,14 +104,18 @@ def _shrunk(sketch: Sketch) -> Sketch:
     )
 
 
-def _sample(sketch: Sketch, grid: Grid, shares: Bytes) -> None:
+def _sample(sketch: Sketch, grid: Grid, shares: Bytes, highest: bool) -> None:
     """Fill in the columns of `shares` that the sketch covers."""
     n_rows, _, n_columns = sketch.values.shape
     columns = np.floor((grid.times_s - sketch.start_s) / sketch.step_s).astype(int)
     # A sketch's last column is spare, and would blank the first of the next block.
     first, last = np.searchsorted(columns, [0, n_columns - (not sketch.values[..., -1].any())])
-    if first < last:
-        values = sketch.values[..., columns[first] : columns[last - 1] + 1]
-        taps = grid.taps(sketch.top_hz / n_rows, 0, n_rows, 4)
-        rows = (values[taps].sum(axis=0, dtype=np.uint16) // len(taps)).astype(np.uint8)
-        shares[..., first:last] = rows.take(columns[first:last] - columns[first], axis=2)
+    if first >= last:
+        return
+    count = math.ceil(grid.step_s / sketch.step_s) + 1 if highest else 1
+    times_s = grid.times_s[first:last] + grid.step_s * ((np.arange(count)[:, None] + 0.5) / count - 0.5)
+    columns = np.floor((times_s - sketch.start_s) / sketch.step_s).astype(int).clip(0, n_columns - 1)
+    taps = grid.taps(sketch.top_hz / n_rows, 0, n_rows, 4)
+    values = sketch.values[taps, :, columns.min() : columns.max() + 1]
+    rows = values.max(axis=0) if highest else (values.sum(axis=0, dtype=np.uint16) // len(taps)).astype(np.uint8)
+    shares[..., first:last] = reduce(np.maximum, (rows.take(each, axis=2) for each in columns - columns.min()))

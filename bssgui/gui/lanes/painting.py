@@ -12,7 +12,7 @@ from bssgui.gui.charts.model import Axis
 from bssgui.gui.charts.paint import round_ticks
 from bssgui.gui.display import FrequencyAxis
 from bssgui.gui.lanes.pictures import Bar, Picture, image_of, packed
-from bssgui.gui.look.theme import Theme
+from bssgui.gui.look.theme import Theme, translucent
 from bssgui.gui.numerals import clock, hertz_label
 from bssgui.gui.selection import Span
 
@@ -70,6 +70,23 @@ def paint_picture(painter: QPainter, plot: Plot, picture: Picture) -> None:
         source = QRectF((start_s - first_s) * per_second, 0, (stop_s - start_s) * per_second, image.height())
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         painter.drawImage(plot.stretch(start_s, stop_s), image, source)
+
+
+def paint_tag(painter: QPainter, plot: Plot, text: str, theme: Theme) -> QRectF:
+    """A word on the state of a picture. It lies over the top right corner, so that nothing moves as it comes."""
+    painter.save()
+    painter.setFont(theme.font(_LABEL_SCALE))
+    metrics, gap = painter.fontMetrics(), theme.scaled(5)
+    tag = QRectF(0, 0, metrics.horizontalAdvance(text) + 2 * gap, metrics.height() + 1)
+    tag.moveTopRight(plot.rect.topRight() + QPointF(-gap, gap + 2))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(theme.pen(theme.border, 1 / theme.line_px))
+    painter.setBrush(translucent(theme.panel, 0.85))
+    painter.drawRoundedRect(tag, 3, 3)
+    painter.setPen(QColor(theme.text))
+    painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, text)
+    painter.restore()
+    return tag
 
 
 def paint_scales(painter: QPainter, plot: Plot, picture: Picture, theme: Theme) -> None:

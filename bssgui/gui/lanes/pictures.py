@@ -1,7 +1,7 @@
 """Turns the lanes' numbers into images, with what is needed to label and read them. Any thread may do it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -22,6 +22,7 @@ Pixels = NDArray[np.uint32]
 
 _SHARE = np.linspace(1e-6, 1 - 1e-6, 256)
 _ENTROPY = (-255 * (_SHARE * np.log2(_SHARE) + (1 - _SHARE) * np.log2(1 - _SHARE))).round().astype(np.uint8)
+_HEADROOM = 2.0
 _TOO_LITTLE, _TOO_MUCH = "#2F7FD9", "#E0453A"
 
 
@@ -49,15 +50,19 @@ class Picture:
     words: Callable[[int, int], str] | None = None
     hint: str = ""
     """Why it is empty, if it is."""
+    approximation: str = ""
+    """In what way it is not the real thing, if it is not."""
 
     def read(self, time_s: float, hertz: float) -> str:
         """The values at a point, in words."""
         point = self.grid.point(time_s, hertz)
-        return self.words(*point) if point and self.words else ""
+        words = self.words(*point) if point and self.words else ""
+        return f"{words}   (approximate)" if words and self.approximation else words
 
 
 def draw_lanes(layers: Layers) -> list[Picture]:
-    return [(_spectral if lane.has_frequency else _waveform)(layers, lane) for lane in layers.request.lanes]
+    pictures = [(_spectral if lane.has_frequency else _waveform)(layers, lane) for lane in layers.request.lanes]
+    return [replace(picture, approximation=layers.approximation(picture.lane)) for picture in pictures]
 
 
 def image_of(pixels: Pixels) -> QImage:
@@ -90,6 +95,10 @@ def _spectral(layers: Layers, lane: Lane) -> Picture:
         low_db = top_db - request.display.range_db
         bar = Bar(table, signed(low_db), f"{signed(top_db)} dB", (low_db, top_db))
         pixels, background = packed(table)[brightness].take(codes), "#{:02x}{:02x}{:02x}".format(*table[0])
+        if track != MIXTURE and (unknown := layers.unknown).any():
+            # Left dark, it would look like a hole in the voice.
+            pixels[:, unknown] = packed(np.array(rgb(theme.grid), np.uint8))
+            background = theme.grid if unknown.mean() > 0.5 else background
     else:
         values, bar, words = _measure(layers, lane)
         pixels, background = packed(bar.table).take(values), theme.panel
@@ -161,7 +170,9 @@ def _waveform(layers: Layers, lane: Lane) -> Picture:
     theme, peak, height = layers.request.theme, _round_up(layers.sonograms.peak), max(layers.request.size[1], 1)
     extremes, span_s = layers.extremes(lane.track)
     if layers.request.fills:
-        peak = float(np.quantile(np.abs(extremes), 0.995)) or peak
+        # A bang gets room to stand out from the speech, but not so much that the speech shrinks to a line.
+        heights = np.abs(extremes).max(axis=0)
+        peak = float(min(heights.max(), _HEADROOM * np.quantile(heights, 0.99)) or heights.max()) or peak
     low, high = np.floor((extremes / peak + 1) / 2 * height).clip(0, height - 1).astype(np.int16)
     rows = np.arange(height, dtype=np.int16)[:, None]
     colours = packed(np.array([rgb(theme.panel), rgb(track_colour(lane.track, theme))], np.uint8))

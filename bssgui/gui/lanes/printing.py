@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
@@ -39,7 +40,7 @@ def finished_pictures(
     layers = Layers(archive or Archive(project.checkup), request, math.inf)
     if result and not layers.grid.is_close:
         result.levels()  # prepares every block, which the overview of a long recording needs
-    for prepare in layers.preparations():
+    for prepare in chain(layers.peak_preparations(), layers.preparations()):
         prepare()
     return draw_lanes(layers)
 
@@ -70,7 +71,13 @@ def paint_lanes(
         painter.setPen(QColor(theme.text))
         painter.setFont(theme.font(0.9))
         above = QRectF(plot.rect.left(), plot.rect.top() - line, plot.rect.width(), line - 2)
-        painter.drawText(above, Qt.AlignmentFlag.AlignBottom, _title(picture.lane, result))
+        painter.drawText(above, Qt.AlignmentFlag.AlignBottom, title := _title(picture.lane, result))
+        if picture.approximation:
+            room = above.width() - painter.fontMetrics().horizontalAdvance(title) - line
+            painter.setFont(theme.font(0.8))
+            words = f"approximate: {picture.approximation}"
+            words = words if painter.fontMetrics().horizontalAdvance(words) < room else "approximate"
+            painter.drawText(above, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight, words)
     foot = QRectF(rect.left(), rect.bottom() - line, rect.width(), line)
     paint_ruler(painter, Plot.within(foot, view_s, pictures[0].grid.axis, theme), theme, below=True)
     painter.restore()

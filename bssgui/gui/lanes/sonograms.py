@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,8 @@ from bssgui.dsp.stft import Framing
 from bssgui.engine.result import Mic, Result
 from bssgui.engine.touches import Edit, Touches
 from bssgui.gui.lanes.grid import Bytes, Grid
+from bssgui.gui.lanes.peaks import Peaks
+from bssgui.gui.lanes.tiles import DENSE_LEVELS, TILE, Sheet, narrowed, tiles
 from bssgui.gui.store import Store
 
 Read = Callable[[int, int], Real]
@@ -25,35 +27,11 @@ TOP_CODE = 215
 """Levels are bytes. This one is `top_db`, with 20 dB to spare above it."""
 
 _FRAME_S = 0.048
-_TILE = 128  # columns
-_DENSE_LEVELS = 3  # wider columns are sampled: reading all of an hour would take many seconds
 _FRAMES_PER_COLUMN = 4
 _PROBES = 200
 _RUMBLE_HZ = 150
 _LOOK_BACK = 6  # how many of the latest edits may be drawn onto a tile from before them
 _POWER = (10 ** (DB_PER_CODE * (np.arange(256) - TOP_CODE) / 10)).astype(np.float32)
-
-
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    codes: Bytes
-    """(row, track, column): the highest level within each point."""
-    extremes: Real
-    """(2, track, column): the lowest and the highest sample."""
-
-    @classmethod
-    def blank(cls, n_rows: int, n_tracks: int, n_columns: int) -> Sheet:
-        return cls(np.zeros((n_rows, n_tracks, n_columns), np.uint8), np.zeros((2, n_tracks, n_columns), np.float32))
-
-    @property
-    def nbytes(self) -> int:
-        return self.codes.nbytes + self.extremes.nbytes
-
-    def paste(self, other: Sheet, column: int) -> None:
-        first, last = max(column, 0), min(column + other.codes.shape[2], self.codes.shape[2])
-        if first < last:
-            self.codes[..., first:last] = other.codes[..., first - column : last - column]
-            self.extremes[..., first:last] = other.extremes[..., first - column : last - column]
 
 
 def powers(codes: Bytes) -> Real:
@@ -71,7 +49,8 @@ def coded(power: Real) -> Bytes:
 class Sonograms:
     def __init__(self, recording: Recording, store: Store) -> None:
         self.framing = Framing.lasting(_FRAME_S, recording.sample_rate)
-        self._store = store
+        self._store, self._peak_store = store, Peaks.new_store()
+        self._n_frames = self.framing.n_frames(recording.n_samples)
         size = self.framing.size
         starts = np.unique(np.linspace(0, max(0, recording.n_samples - size), _PROBES).astype(int) // size * size)
         probes = np.stack([recording.read(start, start + size) for start in starts.tolist()])
@@ -88,13 +67,21 @@ class Sonograms:
     def level_db(self, code: int) -> float:
         return self.top_db + DB_PER_CODE * (code - TOP_CODE)
 
-    def of_signal(self, name: Hashable, read: Read, n_tracks: int, grid: Grid, budget_s: float) -> tuple[Sheet, bool]:
-        """Sound that is cheap to read, and whether that is done. Once `budget_s` is spent, coarser tiles stand in."""
-        n_bins, spent_s = self._n_bins(grid), 0.0
+    def of_signal(
+        self, name: Hashable, read: Read, n_tracks: int, grid: Grid, budget_s: float
+    ) -> tuple[Sheet, bool, bool]:
+        """Sound that is cheap to read, whether that is done, and whether any column has only a sample of its sound.
+
+        Once `budget_s` is spent, coarser tiles stand in. `peak_preparations` does away with the samples.
+        """
+        n_bins, spent_s, sampled = self._n_bins(grid), 0.0, False
+        peaks = self._peaks(name, n_tracks, grid)
         sheet, complete = Sheet.blank(n_bins, n_tracks, grid.n_columns), True
-        for index in _tiles(grid.first, grid.n_columns):
+        for index in tiles(grid.first, grid.n_columns):
             key = name, n_bins, grid.level, index
-            tile = self._store.peek(key)
+            tile = peaks and peaks.tile(grid.level, index)
+            sampled |= peaks is not None and tile is None
+            tile = tile or self._store.peek(key)
             if tile is None and spent_s < budget_s:
                 began = time.monotonic()
                 tile = self._store.get(key, partial(self._tile, read, n_bins, grid.level, index))
@@ -102,30 +89,36 @@ class Sonograms:
             if tile is None:
                 tile, complete = self._enlarged(*key), False
             if tile is not None:
-                sheet.paste(tile, index * _TILE - grid.first)
-        return self._on_rows(sheet, grid), complete
+                sheet.paste(tile, index * TILE - grid.first)
+        return self._on_rows(sheet, grid), complete, sampled
+
+    def peak_preparations(
+        self, name: Hashable, read: Read, n_tracks: int, grid: Grid
+    ) -> Iterator[Callable[[], object]]:
+        if peaks := self._peaks(name, n_tracks, grid):
+            yield from peaks.preparations(grid, partial(self._tile, read, peaks.n_bins, DENSE_LEVELS))
 
     def of_result(self, result: Result, mic: Mic, grid: Grid, stand_in: Callable[[], Sheet]) -> tuple[Sheet, bool]:
         """The sources and the residual from the tiles that `preparations` has made, and whether all were there."""
         if not grid.is_close:
-            return stand_in(), True
+            return stand_in(), False
         width = 2**grid.level
         first, n_frames = grid.first * width, grid.n_columns * width
         frames = Sheet.blank(self._n_bins(grid), result.n_sources + 1, n_frames)
         found, complete = np.zeros(n_frames, bool), True
         pending: dict[tuple[Edit, ...], list[int]] = {}
-        for index in _tiles(first, n_frames):
+        for index in tiles(first, n_frames):
             tile, later_edits, exact = self._nearest(result, mic, grid, index)
             complete &= exact
             if tile is not None:
-                column = index * _TILE - first
+                column = index * TILE - first
                 frames.paste(tile, column)
-                found[max(column, 0) : column + _TILE] = True
+                found[max(column, 0) : column + TILE] = True
                 if later_edits:
-                    pending.setdefault(later_edits, []).extend(range(max(column, 0), min(column + _TILE, n_frames)))
+                    pending.setdefault(later_edits, []).extend(range(max(column, 0), min(column + TILE, n_frames)))
         if not found.any():
             return stand_in(), False
-        sheet = _narrowed(self._on_rows(frames, grid), width)
+        sheet = narrowed(self._on_rows(frames, grid), width)
         for edits, reached in pending.items():
             columns = np.unique(np.array(reached) // width)
             power = Touches(edits=edits).redrawn(
@@ -141,10 +134,16 @@ class Sonograms:
 
     def preparations(self, result: Result, mic: Mic, grid: Grid) -> Iterator[Callable[[], object]]:
         """The work, in small pieces, that lets `of_result` show the real sound."""
-        for index in _tiles(grid.first * 2**grid.level, grid.n_columns * 2**grid.level) if grid.is_close else ():
+        for index in tiles(grid.first * 2**grid.level, grid.n_columns * 2**grid.level) if grid.is_close else ():
             key = self._key(result, mic, grid, index, result.touches.strength, self._edits(result, index))
             tile = partial(self._tile, partial(result.tracks, mic), self._n_bins(grid), 0, index)
             yield partial(self._store.get, key, tile)
+
+    def _peaks(self, name: Hashable, n_tracks: int, grid: Grid) -> Peaks | None:
+        """None where the ordinary tiles have all the sound."""
+        if grid.level <= DENSE_LEVELS:
+            return None
+        return Peaks(self._peak_store, name, self._n_bins(grid), n_tracks, self._n_frames)
 
     def _n_bins(self, grid: Grid) -> int:
         return min(self.framing.n_bins, round(grid.axis.top_hz / self.framing.bin_hz) + 1)
@@ -155,7 +154,7 @@ class Sonograms:
         return self._store.key(result), mic, self._n_bins(grid), index, strength, edits
 
     def _edits(self, result: Result, index: int) -> tuple[Edit, ...]:
-        tile_s, reach_s = _TILE * self.framing.hop_s, 4 * _FRAME_S
+        tile_s, reach_s = TILE * self.framing.hop_s, 4 * _FRAME_S
         return tuple(result.touches.edits_within(index * tile_s - reach_s, (index + 1) * tile_s + reach_s))
 
     def _nearest(self, result: Result, mic: Mic, grid: Grid, index: int) -> tuple[Sheet | None, tuple[Edit, ...], bool]:
@@ -170,19 +169,19 @@ class Sonograms:
     def _enlarged(self, name: Hashable, n_bins: int, level: int, index: int) -> Sheet | None:
         for up in range(1, 16):
             if tile := self._store.peek((name, n_bins, level + up, index >> up)):
-                columns = ((index * _TILE + np.arange(_TILE)) >> up) % _TILE
+                columns = ((index * TILE + np.arange(TILE)) >> up) % TILE
                 return Sheet(tile.codes[..., columns], tile.extremes[..., columns])
         return None
 
     def _tile(self, read: Read, n_bins: int, level: int, index: int) -> Sheet:
         size, hop, width = self.framing.size, self.framing.hop, 2**level
-        dense = min(width, 2**_DENSE_LEVELS)
-        start, length = index * _TILE * width * hop - size // 2, (dense - 1) * hop + size
+        dense = min(width, 2**DENSE_LEVELS)
+        start, length = index * TILE * width * hop - size // 2, (dense - 1) * hop + size
         if width == dense:
-            samples = read(start, start + (_TILE * width - 1) * hop + size)
+            samples = read(start, start + (TILE * width - 1) * hop + size)
             runs = sliding_window_view(samples, length, axis=1)[:, :: width * hop]
         else:
-            starts = start + hop * (width * np.arange(_TILE) + (width - dense) // 2)
+            starts = start + hop * (width * np.arange(TILE) + (width - dense) // 2)
             runs = np.stack([read(each, each + length) for each in starts.tolist()], axis=1)
         frames = sliding_window_view(runs, size, axis=2)[:, :, :: hop * max(1, dense // _FRAMES_PER_COLUMN)]
         magnitudes = np.stack(
@@ -200,16 +199,3 @@ class Sonograms:
         for bins in taps[1:]:
             np.maximum(codes, sheet.codes[bins], out=codes)
         return replace(sheet, codes=codes)
-
-
-def _tiles(first: int, n_columns: int) -> range:
-    return range(first // _TILE, (first + n_columns - 1) // _TILE + 1)
-
-
-def _narrowed(sheet: Sheet, width: int) -> Sheet:
-    """Every `width` columns, a power of two, as one."""
-    codes, (low, high) = sheet.codes, sheet.extremes
-    for _ in range(width.bit_length() - 1):
-        codes = np.maximum(codes[..., ::2], codes[..., 1::2])
-        low, high = np.minimum(low[:, ::2], low[:, 1::2]), np.maximum(high[:, ::2], high[:, 1::2])
-    return Sheet(codes, np.stack([low, high]))

@@ -6,12 +6,14 @@ from PySide6.QtWidgets import QWidget
 
 from bssgui.engine.regions import EVERYWHERE
 from bssgui.gui.lanes.navigation import show_time, turn_wheel
-from bssgui.gui.lanes.painting import Plot, paint_picture, paint_ruler
+from bssgui.gui.lanes.painting import Plot, paint_picture, paint_ruler, paint_tag
 from bssgui.gui.lanes.studio import Studio
 from bssgui.gui.look.theme import translucent
 from bssgui.gui.selection import Span
 from bssgui.gui.widgets import describe
 from bssgui.gui.workspace import Workspace
+
+APPROXIMATE = "Approximate"
 
 _PLAYHEAD_PX = 6  # to each side
 
@@ -144,6 +146,8 @@ class Overview(TimeStrip):
                 painter.fillRect(plot.stretch(*selection.span_s), translucent(theme.accent, 0.22))
             self.paint_edits(painter)
             self._paint_frame(painter, plot)
+            if self._studio.outline and self._studio.outline.approximation:
+                paint_tag(painter, plot, APPROXIMATE, theme)
             self.paint_playhead(painter, theme.text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

@@ -17,10 +17,13 @@ from bssgui.gui.lanes.lane import Lane
 from bssgui.gui.lanes.layers import Archive, Layers, Request
 from bssgui.gui.lanes.pictures import Picture, draw_lanes
 from bssgui.gui.listening import MIXTURE, mixture_mics
+from bssgui.gui.selection import Watched
 from bssgui.gui.workspace import Workspace
 
 _BUDGET_S = 0.02
 _REST_MS = 120  # the finer work starts once the user has been still for this long
+_STALE_MS = 200  # a picture that is replaced sooner is not worth marking
+_SHOW_PEAKS_S = 1.0  # how often the pictures take in the peaks that have been read
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class _Drawing:
     pictures: list[Picture]
     unfinished: bool
     rough: bool
+    sampled: bool
     took_s: float
 
 
@@ -36,6 +40,10 @@ class Studio(QObject):
     drawn = Signal()
     overview_changed = Signal()
     """`outline` or `turns` has."""
+    stale_changed = Signal()
+
+    stale = Watched(False)
+    """Whether `pictures` have been waiting a while to be replaced by those of another sound or in another form."""
 
     def __init__(self, workspace: Workspace, parent: QObject) -> None:
         super().__init__(parent)
@@ -53,7 +61,11 @@ class Studio(QObject):
         self._wanted: Request | None = None
         self._turns_of: tuple[object, ...] = ()
         self._outline_of: tuple[object, ...] = ()
-        self._rough = False
+        self._outline_request: Request | None = None
+        self._peaks_read_for: Request | None = None
+        self._shown: _Drawing | None = None
+        self._overdue = QTimer(self, singleShot=True, interval=_STALE_MS)
+        self._overdue.timeout.connect(lambda: setattr(self, "stale", self._lags))
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self._refine)
         workspace.project_replaced.connect(self._forget)
@@ -68,6 +80,8 @@ class Studio(QObject):
     def draw(self, request: Request) -> None:
         self._wanted = request
         self._rest.stop()
+        if not self._overdue.isActive():
+            self._overdue.start()
         self._tasks.run((self, "draw"), partial(_draw, self._archive(request.checkup), request), self._show)
 
     def draw_outline(self, like: Request, height: int) -> None:
@@ -92,7 +106,13 @@ class Studio(QObject):
             else []
         )
 
+    @property
+    def _lags(self) -> bool:
+        """Another view of the same sound does not count, as the old pictures are moved into place for it."""
+        return bool(self._shown and self._wanted and _subject(self._shown.request) != _subject(self._wanted))
+
     def _draw_outline(self, request: Request) -> None:
+        self._outline_request = request
         self._tasks.run((self, "outline"), partial(_draw, self._archive(request.checkup), request), self._show_outline)
 
     def _archive(self, checkup: Checkup) -> Callable[[], Archive]:
@@ -100,7 +120,8 @@ class Studio(QObject):
 
     def _show(self, drawing: _Drawing) -> None:
         self.pictures = {picture.lane: picture for picture in drawing.pictures}
-        self._rough, self.took_s = drawing.rough, drawing.took_s
+        self._shown, self.took_s, self.stale = drawing, drawing.took_s, False
+        self._overdue.start()
         if drawing.unfinished and drawing.request is self._wanted:
             self.draw(drawing.request)
         else:
@@ -118,14 +139,39 @@ class Studio(QObject):
     def _refine(self) -> None:
         """A run that is going gets the processor; it will have moved on by the time its sound could be drawn."""
         request, runner = self._wanted, self._workspace.runner
-        if request is None or request.result is None or (runner.running and not runner.paused):
+        if request is None or self._shown is None or (runner.running and not runner.paused):
             return
         self._find_turns()
-        if self._rough:
+        if self._shown.rough:
             work = partial(self._work_through, request, Layers.preparations)
             self._tasks.run((self, "refine"), work, lambda finished: self._redraw(request) if finished else None)
-        elif self._workspace.rehearsing and not runner.running:
+            return
+        if request.result and self._workspace.rehearsing and not runner.running:
             self._tasks.run((self, "refine"), partial(self._work_through, request, Layers.rehearsals))
+        if request is not self._peaks_read_for:
+            self._peaks_read_for = request
+            self._tasks.run((self, "peaks"), partial(self._read_peaks, request, self._outline_request))
+
+    def _read_peaks(self, request: Request, outline: Request | None) -> None:
+        """For the lanes, then for the overview. It gives way as soon as the user moves or a run begins."""
+        archive, shown_s, unshown = self._archive(request.checkup)(), time.monotonic(), False
+        for each in filter(None, (request, outline)):
+            for piece in Layers(archive, each, math.inf).peak_preparations():
+                if request is not self._wanted:
+                    break
+                piece()
+                unshown = time.monotonic() < shown_s + _SHOW_PEAKS_S
+                if not unshown:
+                    shown_s = time.monotonic()
+                    self._tasks.post(self._show_peaks)
+        if unshown:
+            self._tasks.post(self._show_peaks)
+
+    def _show_peaks(self) -> None:
+        if self._wanted and self._shown and self._shown.sampled:
+            self.draw(self._wanted)
+        if self._outline_request and (self.outline is None or self.outline.approximation):
+            self._draw_outline(self._outline_request)
 
     def _redraw(self, request: Request) -> None:
         if request is self._wanted:
@@ -159,14 +205,22 @@ class Studio(QObject):
         self.overview_changed.emit()
 
     def _forget(self) -> None:
-        for job in ("draw", "outline", "refine"):
+        for job in ("draw", "outline", "refine", "peaks"):
             self._tasks.cancel((self, job))
         self._rest.stop()
         self._drop_turns()
         self._archives, self._outline_of = Cache(1), ()
         self.pictures, self.outline, self.request, self._wanted = {}, None, None, None
+        self._shown = self._outline_request = self._peaks_read_for = None
+        self.stale = False
+
+
+def _subject(request: Request) -> object:
+    return request.result, request.mic, request.display
 
 
 def _draw(archive: Callable[[], Archive], request: Request) -> _Drawing:
     began, layers = time.monotonic(), Layers(archive(), request, _BUDGET_S)
-    return _Drawing(request, draw_lanes(layers), layers.unfinished, layers.rough, time.monotonic() - began)
+    return _Drawing(
+        request, draw_lanes(layers), layers.unfinished, layers.rough, layers.sampled, time.monotonic() - began
+    )
