@@ -9,7 +9,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
-from bssgui.engine.checking.checkup import check
+from bssgui.engine.checking.checkup import Checkup, check
 from bssgui.engine.result import Result
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings
@@ -109,6 +109,12 @@ class Workspace(QObject):
         ):
             signal.connect(self._show_result)
 
+    @property
+    def checkup(self) -> Checkup:
+        """The open project's, with the channels that the user has ticked."""
+        assert self.project is not None
+        return self.project.checkup.with_channels(self.settings.channels, self.settings.mend)
+
     def notify(
         self, text: str, level: str = "notice", button_text: str = "", on_click: Callable[[], object] | None = None
     ) -> None:
@@ -189,11 +195,11 @@ class Workspace(QObject):
             # Neither an oracle nor the method of an example or a lesson is a choice for the user's next file.
             if self.project.scene or method_named(self.settings.method).needs_references:
                 self.settings = Settings()
+        self.settings = Settings(method=self.settings.method, options=self.settings.options)
         self.project, self.latest, self.result, self._shown = project, None, None, ()
         self.listener.set_checkup(project.checkup if project else None)
         self.selection.clear()
         self.selection.step, self.selection.aligned, self.selection.source = None, True, 0
-        self.settings = Settings(method=self.settings.method, options=self.settings.options)
         if project:
             project.listeners.append(self._project_changed)
             self.selection.view_s = (0.0, project.recording.duration_s)

@@ -67,7 +67,8 @@ class _Step:
 class Project:
     """Change it through its methods, which keep the history and tell the listeners. Only `view` is set directly."""
 
-    checkup: Checkup
+    by_sound: Checkup
+    """The check-up of the sound alone, whatever the positions."""
     geometry: Geometry | None = None
     """Where the microphones are, if the user has said."""
     references: Real | None = None
@@ -101,8 +102,13 @@ class Project:
         self.fingerprints = self.fingerprints or [Fingerprint.of(path) for path in self.recording.paths]
 
     @property
+    def checkup(self) -> Checkup:
+        """With the channels that have no position left out."""
+        return self.by_sound.with_positions(self.geometry)
+
+    @property
     def recording(self) -> Recording:
-        return self.checkup.recording
+        return self.by_sound.recording
 
     @property
     def result(self) -> Result | None:

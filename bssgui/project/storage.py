@@ -112,7 +112,7 @@ def parts_of(project: Project) -> dict[str, Part]:
 
 def described(project: Project, home: Path) -> dict[str, Any]:
     """All but the arrays, as JSON for a file in the folder `home`."""
-    recording, checkup = project.recording, project.checkup
+    recording, checkup = project.recording, project.by_sound
     # The list is shared with the project that this is a snapshot of, so each file is read once.
     project.fingerprints[:] = [
         fingerprint.completed(path) for path, fingerprint in zip(recording.paths, project.fingerprints, strict=True)

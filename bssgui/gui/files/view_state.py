@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
+from bssgui.audio.recording import Recording
 from bssgui.engine.settings import Settings
 from bssgui.engine.validation import check_mic
 from bssgui.gui.display import SCALES, Display
@@ -51,7 +52,7 @@ def show_view(window: MainWindow, view: dict[str, Any]) -> None:
     put(selection, "step", lambda step: range(len(result.steps) if result else 0)[step])
     put(listener, "mic", lambda mic: check_mic(mic, recording))
     put(workspace, "display", _display)
-    put(workspace, "settings", _settings)
+    put(workspace, "settings", lambda data: _settings(data, recording))
     with suppress(LookupError, TypeError, ValueError):
         listener.seek(_within(view["position_s"], 0, duration_s))
     with suppress(LookupError, TypeError):
@@ -80,7 +81,9 @@ def _display(data: Any) -> Display:
     return replace(display, top_hz=_within(display.top_hz, 100, 1e6), range_db=_within(display.range_db, 1, 200))
 
 
-def _settings(data: Any) -> Settings:
+def _settings(data: Any, recording: Recording) -> Settings:
     settings = Settings.from_json(data)
     method_named(settings.method).options.from_values(settings.options)
+    for channel in settings.channels or ():
+        check_mic(channel, recording)
     return settings

@@ -94,6 +94,7 @@ class Header(QWidget):
             part.setVisible(lane.leads)
         for signal in (workspace.project_changed, workspace.runner.state_changed, workspace.listener.mic_changed):
             signal.connect(self._name)
+        workspace.settings_changed.connect(self._name)
         workspace.result_changed.connect(self._follow_result)
         workspace.acting.connect(self._enter_typed_name)
         workspace.listener.changed.connect(self._show_hearing)
@@ -141,7 +142,7 @@ class Header(QWidget):
         describe(self.mute, f"Mute {name}", "Mute: hear everything but this")
         self._facts.setVisible(workspace.latest is None)
         if workspace.project and workspace.latest is None:
-            self._facts.setText(_facts(workspace.project.checkup, advise=not workspace.theme.is_large))
+            self._facts.setText(_facts(workspace.checkup, advise=not workspace.theme.is_large))
         self.caption.setText(self._caption())
         self.caption.setToolTip(tooltip(self._help()))
 
@@ -154,7 +155,7 @@ class Header(QWidget):
         workspace, lane = self._workspace, self.lane
         if not lane.leads or lane.kind not in EVERYDAY_KINDS or workspace.project is None:
             return lane.caption
-        mics = mixture_mics(workspace.project.checkup, workspace.result, workspace.listener.mic)
+        mics = mixture_mics(workspace.checkup, workspace.result, workspace.listener.mic)
         if lane.track == MIXTURE:
             return f"Mic{'s' * (len(mics) > 1)} " + " + ".join(str(mic + 1) for mic in mics)
         own = workspace.result.own_mics if workspace.result and len(mics) > 1 else ()

@@ -116,7 +116,7 @@ class Studio(QObject):
         self._tasks.run((self, "outline"), partial(_draw, self._archive(request.checkup), request), self._show_outline)
 
     def _archive(self, checkup: Checkup) -> Callable[[], Archive]:
-        return partial(self._archives.get, id(checkup), partial(Archive, checkup))
+        return partial(self._archives.get, id(checkup.recording), partial(Archive, checkup))
 
     def _show(self, drawing: _Drawing) -> None:
         self.pictures = {picture.lane: picture for picture in drawing.pictures}

@@ -58,6 +58,7 @@ class Lanes(QWidget):
         workspace.result_changed.connect(self._follow_result)
         workspace.runner.progressed.connect(self._follow_blocks)
         workspace.runner.state_changed.connect(self._ask)
+        workspace.settings_changed.connect(self._ask)
         workspace.listener.moved.connect(self._follow_playhead)
         self._arrange()
 
@@ -256,7 +257,7 @@ class Lanes(QWidget):
             return
         ratio, rect = self.devicePixelRatio(), next(iter(self.rows.values())).canvas.plot.rect
         request = Request(
-            workspace.project.checkup,
+            workspace.checkup,
             workspace.result,
             self._lanes(),
             workspace.selection.view_s,
