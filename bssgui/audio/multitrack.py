@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -37,39 +38,60 @@ class Timing:
     """How fast its clock runs."""
     cuts: tuple[Cut, ...] = ()
     """In order. The start and the drift above hold up to the first."""
-    guessed: bool = field(default=False, compare=False)
-    """Whether nothing in the sound confirms it."""
+    doubt: str = field(default="", compare=False)
+    """Why it may not be exact: the track is `untimed`, or timed by its `stamp` or a `leak`; it shares only a call's
+    `echo`, and was not moved for that; or it follows its clock only `roughly` or `partly`."""
+    bends: tuple[tuple[float, float], ...] = ()
+    """For a clock whose rate changes: times on the common axis, each with how far it is then ahead of a steady one."""
+
+    @classmethod
+    def through(cls, common_s: float, own_s: float, speed: float) -> Timing:
+        """The steady one by which these two times are the same moment."""
+        return cls(float(common_s - own_s / speed), float(speed - 1) * 1e6)
 
     @property
     def speed(self) -> float:
         return 1 + self.drift_ppm * 1e-6
 
     def seen_from(self, other: Timing) -> Timing:
-        """The same track on the axis of the one that has the `other` timing."""
+        """The same track on the axis of the one that has the `other` timing. Both are steady."""
         return Timing((self.start_s - other.start_s) * other.speed, (self.speed / other.speed - 1) * 1e6)
 
     def own_s[T: (float, Real)](self, common_s: T) -> T:
         """The time by the track's own clock, leaving cuts aside."""
-        return (common_s - self.start_s) * self.speed
+        return (common_s - self.start_s) * self.speed + self._ahead_s(common_s)
 
     def common_s(self, own_s: float) -> float:
-        return self.start_s + own_s / self.speed
+        common_s = self.start_s + own_s / self.speed
+        for _ in range(3):  # Each turn leaves a few thousandths of the error.
+            common_s = self.start_s + float(own_s - self._ahead_s(common_s)) / self.speed
+        return common_s
+
+    def _ahead_s(self, common_s: float | Real) -> Any:
+        return np.interp(common_s, *self._bends) if self.bends else 0.0
+
+    @cached_property
+    def _bends(self) -> Real:
+        return np.array(self.bends).reshape(-1, 2).T.copy()
 
     def end_s(self, track: Recording) -> float:
         return (self.cuts[-1].timing if self.cuts else self).common_s(track.duration_s)
 
     def to_json(self) -> dict[str, Any]:
         cuts = [{"stop_s": cut.stop_s, "resume_s": cut.resume_s, **cut.timing.to_json()} for cut in self.cuts]
-        optional = {"cuts": cuts, "guessed": self.guessed}
+        optional = {"cuts": cuts, "doubt": self.doubt, "bends": [list(bend) for bend in self.bends]}
         return {"start_s": self.start_s, "drift_ppm": self.drift_ppm} | {k: v for k, v in optional.items() if v}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Timing:
         """Nonsense raises KeyError, TypeError or ValueError."""
         cuts = tuple(Cut(float(c["stop_s"]), float(c["resume_s"]), cls.from_json(c)) for c in data.get("cuts", ()))
-        timing = cls(float(data["start_s"]), float(data["drift_ppm"]), cuts, bool(data.get("guessed")))
+        bends = tuple((float(time_s), float(ahead_s)) for time_s, ahead_s in data.get("bends", ()))
+        timing = cls(float(data["start_s"]), float(data["drift_ppm"]), cuts, str(data.get("doubt", "")), bends)
         times_s = [timing.start_s, *(time_s for cut in cuts for time_s in (cut.stop_s, cut.resume_s))]
-        if not (all(abs(time_s) < _DAY_S for time_s in times_s) and abs(timing.drift_ppm) < 10_000):
+        times_s += [time_s for bend in bends for time_s in bend]
+        gentle = all(abs(later[1] - bend[1]) < (later[0] - bend[0]) / 2 for bend, later in pairwise(bends))
+        if not (all(abs(time_s) < _DAY_S for time_s in times_s) and abs(timing.drift_ppm) < 10_000 and gentle):
             raise ValueError("a track's timing is out of range")
         return timing
 
@@ -94,7 +116,11 @@ class Timing:
     def _read_part(self, track: Recording, sample_rate: int, start: int, stop: int) -> Real:
         """A track that needs only a shift keeps its samples as they are."""
         step = self.speed * track.sample_rate / sample_rate
-        origin = self.own_s(0.0) * track.sample_rate
+        origin = -self.start_s * self.speed * track.sample_rate
+        if self.bends:
+            return resample(
+                track.read, origin, step, start, stop, lambda n: self._ahead_s(n / sample_rate) * track.sample_rate
+            )
         return resample(track.read, round(origin) if step == 1 else origin, step, start, stop)
 
 
@@ -116,6 +142,7 @@ class Multitrack(Recording):
         self.paths = tuple(path for track in tracks for path in track.paths)
         self.lossy = any(track.lossy for track in tracks)
         self.repairs = tuple(repair for track in tracks for repair in track.repairs)
+        self.notes = tuple(note for track in tracks for note in track.notes)
         placed = list(zip(self.tracks, self.timings, strict=True))
         end_s = max(timing.end_s(track) for track, timing in placed)
         fixed_end_s = max((track.duration_s for track, timing in placed if timing == Timing()), default=0)
@@ -159,7 +186,7 @@ def on_one_clock(recording: Recording, channels: Sequence[int]) -> bool:
     timings = [timing for _, timing, numbers in used if numbers]
     return (
         len({recording.late_s.get(channel, 0) for channel in channels}) < 2
-        and (len(timings) < 2 or (len(set(timings)) == 1 and not any(timing.guessed for timing in timings)))
+        and (len(timings) < 2 or (len(set(timings)) == 1 and not any(timing.doubt for timing in timings)))
         and all(on_one_clock(track, numbers) for track, _, numbers in used)
     )
 
@@ -180,16 +207,18 @@ def outside(recording: Recording) -> list[Outside]:
     whole, found = side_by_side(recording), []
     for file, timing, channels in zip(whole.tracks, whole.timings, channel_ranges(whole.tracks), strict=True):
         missed_s = [_missed_s(file, timing, whole.late_s.get(channel, 0), whole.duration_s) for channel in channels]
+        rate, longer = file.sample_rate, file.with_lead_in or file
+        lead = longer.n_samples - file.n_samples
+        if lead > TOO_SHORT_FOR_A_WORD_S * rate:
+            missed_s = [[(-lead / rate, 0.0), *missed] for missed in missed_s]
         ranges: list[tuple[int, int]] = []
-        for start, stop in sorted(
-            {(round(a * file.sample_rate), round(b * file.sample_rate)) for m in missed_s for a, b in m}
-        ):
+        for start, stop in sorted({(lead + round(a * rate), lead + round(b * rate)) for m in missed_s for a, b in m}):
             if ranges and start <= ranges[-1][1]:
                 ranges[-1] = ranges[-1][0], max(stop, ranges[-1][1])
             else:
                 ranges.append((start, stop))
         if ranges:
-            found.append(Outside(file, tuple(n for n, missed in enumerate(missed_s) if missed), tuple(ranges)))
+            found.append(Outside(longer, tuple(n for n, missed in enumerate(missed_s) if missed), tuple(ranges)))
     return found
 
 
@@ -203,7 +232,7 @@ def _missed_s(file: Recording, timing: Timing, start_s: float, length_s: float) 
 def timing_to_json(recording: Recording) -> dict[str, Any]:
     """The entries of a check-up that say how the files and channels were brought into step; none for a plain file."""
     whole = side_by_side(recording)
-    if whole is not recording:
+    if whole is not recording or not recording.paths:  # Samples from memory are saved with the corrections made.
         return {}
     late = [{"channel": channel, "late_s": late_s} for channel, late_s in sorted(whole.late_s.items())]
     return {"timings": [timing.to_json() for timing in whole.timings]} | ({"late_channels": late} if late else {})

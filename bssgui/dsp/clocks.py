@@ -13,7 +13,7 @@ import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
-from bssgui.dsp.arrays import TINY, Complex, Flags, Index, Real
+from bssgui.dsp.arrays import TINY, Complex, Flags, Index, Real, power_of
 from bssgui.dsp.parallel import map_slices
 
 ONSET_HOP_S = 0.016
@@ -23,7 +23,8 @@ FRAME_S = 0.32
 _BAND_EDGES_HZ = np.geomspace(200, 3600, 9)
 _LOW_HZ, _TOP_HZ = 150, 4000
 _N_LAGS = 8192
-_LAG_STEP_S = FRAME_S / _N_LAGS
+LAG_STEP_S = FRAME_S / _N_LAGS
+_DRIFTS = np.arange(-24, 25) * 100e-6
 _MOST_SLIP = 512  # lags: 20 ms, which is more than clocks drift apart in a minute
 
 
@@ -52,6 +53,8 @@ class Match:
 
     first_s: float
     second_s: float
+    sureness: float
+    """Its height over the spread of all offsets."""
 
 
 def match_onsets(first: Real, second: Real, most_drift: float, stretch_s: float) -> Match:
@@ -62,16 +65,16 @@ def match_onsets(first: Real, second: Real, most_drift: float, stretch_s: float)
     overlap = np.minimum(n_first, lags + n_second) - np.maximum(0, lags)
     scale = np.sqrt(np.maximum(overlap, overlap.max() / 10))
     spectrum = scipy.fft.rfft(first, size)
-    n_steps = int(most_drift * n_second / 2)
-    drifts = np.arange(-n_steps, n_steps + 1) * 2 / n_second
+    n_steps = int(most_drift * n_second / 4)
+    drifts = np.arange(-n_steps, n_steps + 1) * 4 / n_second
 
-    def best_lag(one: slice) -> tuple[float, int, Index]:
+    def best_lag(one: slice) -> tuple[float, int, Index, float]:
         frames = np.rint(np.arange(n_second) * (1 + drifts[one.start])).astype(int).clip(max=n_second - 1)
         product = np.einsum("bf,bf->f", spectrum, scipy.fft.rfft(second.take(frames, axis=1), size).conj())
         score = scipy.fft.irfft(product, size)[lags] / scale
-        return score.max(), lags[score.argmax()], frames
+        return score.max(), lags[score.argmax()], frames, score.std()
 
-    _, lag, frames = max(map_slices(best_lag, len(drifts), 1), key=lambda entry: entry[0])
+    height, lag, frames, spread = max(map_slices(best_lag, len(drifts), 1), key=lambda entry: entry[0])
 
     shared = np.arange(max(0, lag), min(n_first, lag + n_second))
     agreement = np.cumulative_sum(
@@ -79,20 +82,25 @@ def match_onsets(first: Real, second: Real, most_drift: float, stretch_s: float)
     )
     width = min(len(shared), round(stretch_s / ONSET_HOP_S))
     middle = shared[np.argmax(agreement[width:] - agreement[:-width]) + width // 2]
-    return Match(float(middle * ONSET_HOP_S), float(frames[middle - lag] * ONSET_HOP_S))
+    return Match(
+        float(middle * ONSET_HOP_S), float(frames[middle - lag] * ONSET_HOP_S), float(height / (spread + TINY))
+    )
 
 
-def spectra_at(read: Callable[[int, int], Real], sample_rate: int, centres_s: Real) -> Complex:
+def spectra_at(
+    read: Callable[[int, int], Real], sample_rate: int, centres_s: Real, speed: float, level: float
+) -> Complex:
     """(frame, bin) for frames of `FRAME_S` at rising times, which may lie between the samples that `read` gives.
 
-    Bins are the same at any rate, and a clock drifts too little within a frame to matter, so nothing is resampled.
+    Bins are the same at any rate, so nothing is resampled. Only a clock whose `speed` is far out needs another size.
+    Samples are divided by `level`, or with 0 by their peak.
     """
-    size = round(FRAME_S * sample_rate)
+    size = round(FRAME_S * sample_rate * (1 + round((speed - 1) / 500e-6) * 500e-6))
     exact = centres_s * sample_rate - size / 2
     starts = np.rint(exact).astype(int)
     samples = read(starts[0], starts[-1] + size)
-    frames = sliding_window_view(samples / (np.abs(samples).max() + 1e-37), size)[starts - starts[0]]
-    spectra = scipy.fft.rfft(frames * _window(size))[:, : round(_TOP_HZ * FRAME_S)]
+    frames = sliding_window_view(samples / (level or np.abs(samples).max() + 1e-37), size)[starts - starts[0]]
+    spectra = scipy.fft.rfft(frames * _window(size))[:, : round(min(_TOP_HZ, sample_rate / 2) * FRAME_S)]
     return delayed(spectra, (exact - starts) / sample_rate)
 
 
@@ -101,16 +109,37 @@ def _window(size: int) -> Real:
     return np.hanning(size).astype(np.float32)
 
 
-def cross_spectrum(first: Complex, second: Complex) -> Complex:
-    """(bin,) of unit norm from two tracks' `spectra_at`: the phase between them, in the bins where it holds steady."""
-    cross = first[:, : second.shape[1]] * second[:, : first.shape[1]].conj()
-    steady = np.mean(cross / (np.abs(cross) + TINY), axis=0)
+def phases(first: Complex, second: Complex) -> Complex:
+    """(..., frame, bin) of unit size, between two tracks' `spectra_at`."""
+    cross = first[..., : second.shape[-1]] * second[..., : first.shape[-1]].conj()
+    return cross / (np.abs(cross) + TINY)
+
+
+def drift_within(phases: Complex) -> float:
+    """Roughly how much the second clock gains in a second, from half-overlapping `phases`; 0 unless plain."""
+    turned = np.concatenate([np.sum(phases[gap:] * phases[:-gap].conj(), axis=0) for gap in range(2, len(phases))])
+    scores = (_turns(*phases.shape) @ turned).real
+    plain = scores.max() > 1.1 * scores[len(scores) // 2] + 3 * np.linalg.norm(turned) / np.sqrt(2)
+    return float(_DRIFTS[scores.argmax()]) if plain else 0.0
+
+
+@cache
+def _turns(n_frames: int, n_bins: int) -> Complex:
+    ones = np.ones((len(_DRIFTS), n_bins), np.complex64)
+    return np.hstack([delayed(ones, -_DRIFTS * gap * FRAME_S / 2) for gap in range(2, n_frames)])
+
+
+def cross_spectrum(phases: Complex, drift: float = 0.0) -> Complex:
+    """(bin,) of unit norm: the `phases` in the bins where they hold steady, once that drift is taken out."""
+    if drift:
+        phases = delayed(phases, -drift * FRAME_S / 2 * (np.arange(len(phases)) - (len(phases) - 1) / 2))
+    steady = np.mean(phases, axis=0)
     steady[: round(_LOW_HZ * FRAME_S)] = 0
     steady *= np.abs(steady)
     return steady / (np.linalg.norm(steady) + TINY)
 
 
-def _correlations(cross: Complex, reach: int = _N_LAGS // 2) -> Real:
+def correlations(cross: Complex, reach: int = _N_LAGS // 2) -> Real:
     """(..., lag) from `-reach` up to `reach`, scaled so that spectra of unit norm that agree give 1."""
     circular = scipy.fft.irfft(cross, _N_LAGS)
     return np.concatenate([circular[..., -reach:], circular[..., :reach]], axis=-1) * (_N_LAGS / 2)
@@ -129,38 +158,50 @@ def lead(cross: Complex) -> tuple[float, float]:
     Each talker has a lead of their own; the middle of these is given. The second figure is the height of the
     strongest over the spread of all lags, which stays under 6 for unrelated sounds.
     """
-    each = _correlations(cross)
+    each = correlations(cross)
     pooled = each.sum(axis=0)
     strongest = np.abs(pooled).argmax()  # a microphone may be wired the other way round
     lags, heights = np.abs(each).argmax(axis=1), np.abs(each).max(axis=1) / (each.std(axis=1) + TINY)
-    talkers = lags[(heights > 5) & (np.abs(lags - strongest) * _LAG_STEP_S < 0.03)]
+    talkers = lags[(heights > 5) & (np.abs(lags - strongest) * LAG_STEP_S < 0.03)]
     middle = np.percentile(talkers, [10, 90]).mean() if len(talkers) else strongest
     spread = np.median(np.abs(pooled)) / 0.6745
-    return float((middle - _N_LAGS // 2) * _LAG_STEP_S), float(abs(pooled[strongest]) / (spread + TINY))
+    return float((middle - _N_LAGS // 2) * LAG_STEP_S), float(abs(pooled[strongest]) / (spread + TINY))
 
 
 def is_in_step(cross: Complex, reach_s: float) -> bool:
     """Whether cross-spectra (probe, bin) peak within `reach_s` of no lag, and there alone: hum peaks at many lags."""
-    heights = np.abs(_correlations(cross).sum(axis=0))
+    heights = np.abs(correlations(cross).sum(axis=0))
     near, spread = _near(reach_s), np.sqrt(np.mean(np.square(heights[_near(3 * reach_s)])))
     return bool(heights[near].max() > max(1.8 * heights[~near].max(), 6.5 * spread))
 
 
+def shares_heard(own: Complex, other: Complex, reach_s: float) -> Real:
+    """(probe,) from spectra (probe, frame, bin): the shares of the first's sound that the other hears in reach."""
+    between = phases(own, other)
+    power = power_of(own[..., : between.shape[-1]])
+    power[..., : round(_LOW_HZ * FRAME_S)] = 0
+    # Bins count by their amplitude: by power the bass would be all, and alike a band that the voice leaves empty.
+    sizes = np.sqrt(power.sum(axis=(0, 1)))
+    agreement = np.sum(power * between, axis=1) / (sizes * sizes.mean() + TINY)
+    heights, near = np.abs(correlations(agreement)) / agreement.shape[1], _near(reach_s)
+    return heights[:, near].max(axis=1) - heights[:, ~near].max(axis=1)
+
+
 def lead_gained_s(earlier: Complex, later: Complex) -> float:
     """How much further ahead the second track is in the `later` cross-spectra (probe, bin), talker for talker."""
-    curves = _correlations((later[:, None] * earlier.conj()).reshape(-1, later.shape[1]), _MOST_SLIP).clip(min=0)
+    curves = correlations((later[:, None] * earlier.conj()).reshape(-1, later.shape[1]), _MOST_SLIP).clip(min=0)
     if not curves.any():
         return 0.0
     peak = 1 + int((curves[:, 1:-1] ** 4).sum(axis=0).argmax())
-    between = _vertex(*(curves[:, peak].astype(float) ** 3 @ curves[:, peak - 1 : peak + 2]))
-    return float((peak + between - _MOST_SLIP) * _LAG_STEP_S)
+    between = vertex(*(curves[:, peak].astype(float) ** 3 @ curves[:, peak - 1 : peak + 2]))
+    return float((peak + between - _MOST_SLIP) * LAG_STEP_S)
 
 
 def _near(reach_s: float) -> Flags:
-    return np.abs(np.arange(_N_LAGS) - _N_LAGS // 2) * _LAG_STEP_S <= reach_s
+    return np.abs(np.arange(_N_LAGS) - _N_LAGS // 2) * LAG_STEP_S <= reach_s
 
 
-def _vertex(before: Real, top: Real, after: Real) -> Real:
+def vertex(before: Real, top: Real, after: Real) -> Real:
     """How far past the middle of three evenly spaced values their parabola peaks."""
     return np.clip((after - before) / np.maximum(2 * (2 * top - before - after), TINY), -1, 1)
 
@@ -174,7 +215,7 @@ class Slips:
         self._curves = np.empty((len(earlier), 2 * _MOST_SLIP), np.float32)
 
         def correlate(pairs: slice) -> None:
-            self._curves[pairs] = _correlations(cross[earlier[pairs]] * cross[later[pairs]].conj(), _MOST_SLIP)
+            self._curves[pairs] = correlations(cross[earlier[pairs]] * cross[later[pairs]].conj(), _MOST_SLIP)
 
         map_slices(correlate, len(earlier), 32)
         self._pairs = np.arange(len(earlier))
@@ -185,7 +226,7 @@ class Slips:
 
     def drift(self, most: float) -> float:
         """The gain of the second clock, up to `most` either way, that makes the pairs most alike."""
-        n_steps = int(most * self.spans_s.max() / _LAG_STEP_S) + 1
+        n_steps = int(most * self.spans_s.max() / LAG_STEP_S) + 1
         candidates = np.arange(-n_steps, n_steps + 1) * most / n_steps
 
         def votes_for(part: slice) -> Real:
@@ -197,12 +238,12 @@ class Slips:
         near = (self._lags(drift)[:, None] + np.arange(-2, 3)).clip(1, 2 * _MOST_SLIP - 2)
         peaks = near[self._pairs, self._curves[self._pairs[:, None], near].argmax(axis=1)]
         before, top, after = (self._curves[self._pairs, peaks + step].astype(float) for step in (-1, 0, 1))
-        slips_s = (peaks + _vertex(before, top, after) - _MOST_SLIP) * _LAG_STEP_S
+        slips_s = (peaks + vertex(before, top, after) - _MOST_SLIP) * LAG_STEP_S
         for tolerance_s in np.geomspace(40e-6, 5e-6, 6):
             weights = top.clip(min=0) ** 4 / (1 + ((slips_s - drift * self.spans_s) / tolerance_s) ** 2)
             drift = float(weights @ (slips_s * self.spans_s) / (weights @ self.spans_s**2 + TINY))
         return drift
 
     def _lags(self, drift: float | Real) -> np.ndarray:
-        lags = np.rint(np.multiply.outer(drift, self.spans_s) / _LAG_STEP_S).astype(int)
+        lags = np.rint(np.multiply.outer(drift, self.spans_s) / LAG_STEP_S).astype(int)
         return (lags + _MOST_SLIP).clip(0, 2 * _MOST_SLIP - 1)

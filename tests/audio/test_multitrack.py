@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 from hypothesis import given
@@ -12,7 +13,9 @@ RATE = 100
 
 def counting(n_channels, seconds=10):
     """Each sample is its own number, from 1."""
-    return ArrayRecording(np.tile(np.arange(1, seconds * RATE + 1, dtype=np.float32), (n_channels, 1)), RATE)
+    file = ArrayRecording(np.tile(np.arange(1, seconds * RATE + 1, dtype=np.float32), (n_channels, 1)), RATE)
+    file.paths = (Path("counting.wav"),)
+    return file
 
 
 @given(st.integers(-12, 12), st.integers(-3, 3), st.sampled_from([-1, 0, 0.5]))
@@ -23,13 +26,13 @@ def test_every_sample_is_either_on_the_time_axis_or_listed_as_outside_it(start_s
         listed = [(o.file, *r) for o in outside(recording) if channel in o.channels for r in o.ranges]
         kept = [recording.read()[1 + channel], *(file.read(start, stop)[channel] for file, start, stop in listed)]
         assert set(np.concatenate(kept)) - {0} == set(range(1, 10 * RATE + 1))
-    assert bool(outside(recording)) or (start_s >= 0 and (pause_s >= 0 or not 0 < 4 - start_s - pause_s < 13))
+    assert not outside(recording) or start_s < 0 or pause_s < 0 or late_s
     again = timed_from_json(Multitrack(recording.tracks), json.loads(json.dumps(timing_to_json(recording))))
     np.testing.assert_array_equal(again.read(), recording.read())
 
 
 def test_only_channels_that_were_not_moved_against_each_other_are_on_one_clock():
-    timings = [Timing(), Timing(), Timing(2), Timing(2), Timing(guessed=True)]
+    timings = [Timing(), Timing(), Timing(2), Timing(2), Timing(doubt="untimed")]
     recording = Multitrack([counting(2) for _ in timings], timings, {3: 0.5})
     assert all(on_one_clock(recording, channels) for channels in ([0, 1, 2], [4, 7], [8, 9]))
     assert not any(on_one_clock(recording, channels) for channels in ([0, 4], [0, 8], [2, 3]))

@@ -86,9 +86,9 @@ def test_the_tracks_of_one_recorder_move_together_and_the_larger_recorder_sets_t
     assert timings[0] == Timing() != timings[1] == timings[2]
 
 
-def test_the_channels_of_one_file_are_never_shifted(checked):
+def test_a_distant_microphone_in_the_same_file_is_not_shifted(checked):
     mixture = scenes.podcast().mixture.astype(np.float32)
-    mixture[1] = np.roll(mixture[1], 8000)
+    mixture[1] = np.roll(mixture[1], 1200)  # 26 m further away
     np.testing.assert_array_equal(checked(mixture.T).recording.read(), mixture)
 
 

@@ -1,15 +1,19 @@
 """Putting a recording on one time axis, and saying what that took."""
 
-import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from bssgui.audio.multitrack import TOO_SHORT_FOR_A_WORD_S, Multitrack, Timing
+from bssgui.audio.multitrack import TOO_SHORT_FOR_A_WORD_S, Multitrack, Timing, channel_ranges, side_by_side
 from bssgui.audio.recording import Recording
 from bssgui.engine.checking.channels import doubtful_channels
-from bssgui.engine.checking.findings import Finding, duration_text
-from bssgui.engine.checking.matching import LEAST_OVERLAP_S, Microphone
+from bssgui.engine.checking.findings import Finding, channel_names, duration_text
+from bssgui.engine.checking.late_channels import lateness_s
+from bssgui.engine.checking.matching import LEAST_OVERLAP_S, Microphone, alike
 from bssgui.engine.checking.survey import Health
-from bssgui.engine.checking.sync import bring_into_step
+from bssgui.engine.checking.sync import at_a_glance, bring_into_step, stamped_start_s
+
+_MOST_CUTS_TOLD = 3  # of those too short to lose a word
+_LEAST_CUT_TOLD_S = 0.0002
 
 
 def files_in_step(
@@ -24,40 +28,60 @@ def files_in_step(
     `offsets_s` are starts on that axis, by file number, that overrule what is measured. Such a file is only shifted.
     """
     typed = {number: Timing(float(start_s)) for number, start_s in (offsets_s or {}).items()}
-    firsts = [0, *itertools.accumulate(file.n_channels for file in files)]
-    doubtful, microphones = doubtful_channels(healths), {}
-    for number, file in enumerate(files):
-        live = [n for n in range(firsts[number], firsts[number + 1]) if healths[n].loud and n not in doubtful]
-        if live and len(typed) < len(files):
-            loudest = max(live, key=lambda channel: healths[channel].loud)
-            microphones[number] = Microphone(file, loudest - firsts[number], tick)
-    found = dict(zip(microphones, bring_into_step(list(microphones.values())), strict=True))
-    anchor = next((files[number] for number, timing in found.items() if timing == Timing()), files[0])
-    long_enough = max(file.duration_s for file in files) >= LEAST_OVERLAP_S
-    untimed = {n for n, timing in found.items() if timing is None and files[n] is not anchor and long_enough}
-    timings = [typed.get(n) or found.get(n) or Timing(guessed=n in untimed) for n in range(len(files))]
+    ranges, doubtful = channel_ranges(files), doubtful_channels(healths)
+    microphones: dict[int, Microphone] = {}
+    faint: dict[int, Microphone] = {}
+    for number, channels in enumerate(ranges):
+        best = max(
+            channels, key=lambda channel: (healths[channel].loud > 0, channel not in doubtful, healths[channel].loud)
+        )
+        if healths[best].loud and len(typed) < len(files):
+            microphone = Microphone(files[number], best - channels.start, tick, healths[best].loud)
+            (faint if best in doubtful else microphones)[number] = microphone
+    found = zip(microphones, bring_into_step(list(microphones.values())), strict=True)
+    timed = {number: timing for number, timing in found if timing} or {next(iter(microphones), 0): Timing()}
+    main = min(timed, key=lambda number: (timed[number] != Timing(), timed[number].doubt))
+    for number, microphone in faint.items():
+        if not any(alike(files[number], files[other]) for other in timed if other != main) and (
+            timing := at_a_glance(microphones[main], microphone)
+        ):
+            timed[number] = timing
+    timings = [typed.get(n) or timed.get(n) or _unheard(file, files, timed) for n, file in enumerate(files)]
     recording = Multitrack(files, timings)
 
-    for number in sorted({*found, *typed}):
-        file, name, timing = files[number], files[number].paths[0].name, found.get(number)
+    for number in sorted({*microphones, *typed, *faint.keys() & timed}):
+        file, timing, first = files[number], timings[number], ranges[number].start
+        name, anchor = (each.paths[0].name if each.paths else each.name for each in (file, files[main]))
         if number in typed:
-            findings.append(Finding(_as_told(name, typed[number].start_s), "note", firsts[number]))
-        elif number in untimed:
-            text = (
-                f"{name} has no sound in common with {anchor.paths[0].name} that could time it, so it is taken to "
-                "start at the same moment; check that they are of the same event."
-            )
-            findings.append(Finding(text, "warning", firsts[number]))
-        elif timing:
-            texts = _corrections(name, anchor.paths[0].name, timing)
-            findings += [Finding(text, "warning", firsts[number]) for text in texts]
+            findings.append(Finding(_as_told(name, timing.start_s), "note", first))
+        elif timing.doubt == "echo" and timing == Timing():
+            text = f"{name} shares only a late echo with {anchor}, as the ends of a call do, so it is left as it is."
+            findings.append(Finding(text, "note", first))
+        else:
+            findings += [Finding(text, "warning", first) for text in _corrections(name, anchor, timing)]
         if file.sample_rate != recording.sample_rate:
             text = f"{name} is resampled from {file.sample_rate:,} to {recording.sample_rate:,} Hz."
-            findings.append(Finding(text, "note", firsts[number]))
-        if (short_s := recording.duration_s - recording.timings[number].end_s(file)) > 1:
+            findings.append(Finding(text, "note", first))
+        if (short_s := recording.duration_s - timing.end_s(file)) > 1:
             text = f"{name} ends {duration_text(short_s)} before the recording does, and counts as silent from there."
-            findings.append(Finding(text, "note", firsts[number]))
+            findings.append(Finding(text, "note", first))
     return recording
+
+
+def _unheard(file: Recording, files: Sequence[Recording], timed: Mapping[int, Timing]) -> Timing:
+    """The timing of a file that the sound cannot time, from those of the files that it can."""
+    starts_s = {n: start_s for n in timed if (start_s := stamped_start_s(files[n], file)) is not None}
+    if starts_s:
+        # The file with the nearest stamp is the likeliest to be of the same recorder.
+        number = min(starts_s, key=lambda n: (abs(starts_s[n]), not alike(files[n], file)))
+        timing = timed[number]
+        if not starts_s[number] and alike(files[number], file):
+            return timing
+        return Timing(timing.common_s(starts_s[number]), timing.drift_ppm, doubt="stamp")
+    twins = {timing for number, timing in timed.items() if alike(files[number], file)}
+    timing = twins.pop() if len(twins) == 1 else Timing()
+    too_short = max(each.duration_s for each in files) < LEAST_OVERLAP_S
+    return replace(timing, doubt="" if too_short else "untimed")
 
 
 def channels_in_step(
@@ -68,7 +92,21 @@ def channels_in_step(
     offsets_s: Mapping[int, float] | None = None,
 ) -> Recording:
     """With any of the useful `channels` that lags inside its file brought into step, but for files in `offsets_s`."""
-    return recording
+    whole = side_by_side(recording)
+    free = [own for number, own in enumerate(channel_ranges(whole.tracks)) if number not in (offsets_s or {})]
+    by_file = [[channel for channel in own if channel in channels] for own in free]
+    if not any(len(own) > 1 for own in by_file):
+        return recording
+    # Other files are looked at too, as one may have been timed by the channel that lags.
+    late_s = lateness_s(recording, [channel for own in by_file for channel in own], tick)
+    names = channel_names(recording)
+    for channel, by_s in late_s.items():
+        text = (
+            f"{names[channel]} is {duration_text(abs(by_s))} {'behind' if by_s > 0 else 'ahead of'} the rest; it has "
+            "been brought into step. To leave it as it is, give its file an offset of 0."
+        )
+        findings.append(Finding(text, "warning", channel))
+    return Multitrack(whole.tracks, whole.timings, late_s) if late_s else recording
 
 
 def _as_told(name: str, start_s: float) -> str:
@@ -86,27 +124,63 @@ def _before(start_s: float) -> str:
 
 
 def _corrections(name: str, anchor: str, timing: Timing) -> Iterator[str]:
-    faults = []
-    if timing.start_s:
-        faults.append(_starts(timing.start_s))
-    if timing.drift_ppm:
+    start_s = timing.start_s
+    if timing.doubt in ("untimed", "stamp", "echo"):
+        shared = f"no sound in common with {anchor} that could time it"
+        if timing.doubt == "echo":
+            shared = f"only a call's echo in common with {anchor}"
+        where = "taken to start at the same moment"
+        if start_s:
+            by = "a file of the same length" if timing.doubt == "untimed" else "its time stamp"
+            where = f"placed by {by}, and {_starts(start_s)}{_before(start_s)}"
+        check = "they are of the same event" if timing.doubt == "untimed" else "they line up"
+        yield f"{name} has {shared}, so it is {where}; check that {check}, or give its offset."
+        return
+    faults = [_starts(start_s)] if start_s else []
+    if any(part.bends for part in (timing, *(cut.timing for cut in timing.cuts))):
+        faults.append("drifts at a rate that changes")
+    elif timing.drift_ppm:
         faults.append(
             f"drifts, its clock being {abs(timing.drift_ppm):.1f} ppm {'fast' if timing.drift_ppm > 0 else 'slow'}"
         )
+    done = "has been brought into step"
+    if timing.doubt == "roughly":
+        done = "could be timed only roughly"
+        yield f"The clock of {name} is too unsteady to be followed exactly, so voices may separate less well."
+    elif timing.doubt == "partly":
+        done = "could be timed only in part"
+        yield f"For some of the time {name} and {anchor} share no sound that could time them, and may be out of step."
+    elif timing.doubt == "leak":
+        done = "has been timed by a leak that goes one way, so on a call it is out by the call's delay"
     if faults:
-        yield f"{name} {' and '.join(faults)}; it has been brought into step with {anchor}{_before(timing.start_s)}."
+        yield f"{name} {' and '.join(faults)}; it {done}{'' if timing.doubt else f' with {anchor}'}{_before(start_s)}."
+    yield from _pauses(name, anchor, timing, done)
+
+
+def _pauses(name: str, anchor: str, timing: Timing, done: str) -> Iterator[str]:
+    losses = []
     for cut in timing.cuts:
-        at, extra_s = duration_text(cut.stop_s, 1), cut.timing.own_s(cut.resume_s) - timing.own_s(cut.stop_s)
-        if cut.resume_s > cut.stop_s:
-            yield (
-                f"{name} was paused, or lost sound, for {duration_text(cut.resume_s - cut.stop_s)} at about {at}; "
-                "it counts as silent there, and what follows has been brought into step."
-            )
-        else:
-            yield (
-                f"{anchor} was paused, or lost sound, for {duration_text(extra_s)} at about {at}; results keep its "
-                f"time, so what {name} caught meanwhile is "
-                f"{'exported to a file of its own' if extra_s > TOO_SHORT_FOR_A_WORD_S else 'left out'}, "
-                "and what follows has been brought into step."
-            )
+        extra_s = cut.timing.own_s(cut.resume_s) - timing.own_s(cut.stop_s)
+        losses.append((cut, max(extra_s, cut.resume_s - cut.stop_s)))
         timing = cut.timing
+    small_s = [lost_s for _, lost_s in losses if lost_s <= TOO_SHORT_FOR_A_WORD_S]
+    least_s = _LEAST_CUT_TOLD_S
+    if len(small_s) > _MOST_CUTS_TOLD:
+        least_s = TOO_SHORT_FOR_A_WORD_S
+        yield (
+            f"{name} or {anchor} lost a little sound {len(small_s)} times, {duration_text(sum(small_s))} in all; "
+            f"what follows each loss {done}."
+        )
+    for cut, lost_s in losses:
+        if lost_s <= least_s:
+            continue
+        length = duration_text(lost_s, 4 if lost_s < 0.001 else 3)
+        what = f"was paused, or lost sound, for {length} at about {duration_text(cut.stop_s, 1)}"
+        if cut.resume_s > cut.stop_s:
+            yield f"{name} {what}; it counts as silent there, and what follows {done}."
+        else:
+            fate = "exported to a file of its own" if lost_s > TOO_SHORT_FOR_A_WORD_S else "left out"
+            yield (
+                f"{anchor} {what}; results keep its time, so what {name} caught meanwhile is {fate}, "
+                f"and what follows {done}."
+            )

@@ -3,13 +3,15 @@
 A pause shifts all that follows it. So where a timing stops holding short of either end, the rest is timed afresh.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from bssgui.audio.multitrack import Cut, Timing
 from bssgui.dsp import clocks
+from bssgui.engine.checking.drift import Part, followed
+from bssgui.engine.checking.echo import LONGEST_ECHO_S
 from bssgui.engine.checking.matching import (
     LEAST_OVERLAP_S,
     MOST_PROBES,
@@ -25,59 +27,96 @@ from bssgui.engine.checking.matching import (
 _LEAST_JUMP_S = 0.03  # a smaller one cannot be told from a change of talker
 _IN_STEP_S = 0.02
 _FINEST_STEP_S = 0.1
+_UNTIMED_S = 3.0
 _JOINED_OVER_S = 240.0  # on each side of a cut: long enough for some talker to speak on both
-
-
-@dataclass(frozen=True)
-class _Part:
-    timing: Timing
-    start_s: float
-    stop_s: float
-    """From the first to the last moment, on the common axis, at which the tracks are heard to be in step."""
 
 
 def with_pauses(first: Microphone, second: Microphone, timing: Timing) -> Timing:
     """The second's `timing` on the axis of the first, which holds for one of its parts, made to hold for all."""
-    parts: list[_Part] = []
-    for part in _parts(first, second, timing, first.whole_s, second.whole_s):
-        if parts and abs(_jump_s(parts[-1], part)) < _LEAST_JUMP_S:
-            parts[-1] = replace(parts[-1], stop_s=part.stop_s)
+    runs: list[list[Part]] = []
+    for run in _runs(first, second, timing, first.whole_s, second.whole_s):
+        # Where voices leak both ways on a call, each gives a timing of its own.
+        least_s = 2 * LONGEST_ECHO_S if timing.doubt == "leak" else _LEAST_JUMP_S
+        if runs and _is_steady(runs[-1]) and _is_steady(run) and abs(_jump_s(runs[-1][0], run[0])) < least_s:
+            runs[-1] = [replace(runs[-1][0], stop_s=run[0].stop_s)]
         else:
-            parts.append(part)
-    if len(parts) < 2:
-        return timing
-    parts = [_refined(first, second, part) for part in parts]
-    for number in range(1, len(parts)):
-        parts[number] = _joined(first, second, parts[number - 1], parts[number])
-    return replace(parts[0].timing, cuts=tuple(_cut(before, after) for before, after in pairwise(parts)))
+            runs.append(run)
+    if len(runs) > 1:
+        runs = [[_refined(first, second, run[0])] if _is_steady(run) else run for run in runs]
+    for number in range(1, len(runs)):
+        runs[number] = _joined(first, second, runs[number - 1][-1], runs[number])
+    whole = _as_one([part for run in runs for part in run]) if runs else timing
+    partly = "partly" if _untimed_speech(first, second, runs) else ""
+    return replace(whole, doubt=timing.doubt or whole.doubt or partly)
 
 
-def _parts(first: Microphone, second: Microphone, timing: Timing, first_s: Stretch, second_s: Stretch) -> list[_Part]:
-    """In order: the part of these stretches for which `timing` holds, and those on either side of it."""
+def _untimed_speech(first: Microphone, second: Microphone, runs: list[list[Part]]) -> bool:
+    """Whether both tracks are loud for long, before, between or after the runs in which they are in step."""
+    if not runs:
+        return False
+    ends = [(run[0].timing, run[0].start_s, run[-1].timing, run[-1].stop_s) for run in runs]
+    first_s = [0, *(time_s for _, start_s, _, stop_s in ends for time_s in (start_s, stop_s)), first.whole_s[1]]
+    second_s = [0, *(time_s for a, start_s, b, stop_s in ends for time_s in (a.own_s(start_s), b.own_s(stop_s)))]
 
-    def others(first_s: Stretch, second_s: Stretch) -> list[_Part]:
+    def loud_s(microphone: Microphone, edges_s: list[float], gap: int) -> float:
+        usual, levels = (
+            microphone.levels(np.linspace(edges_s[n], edges_s[n + 1], MOST_PROBES)) for n in (abs(2 * gap - 1), 2 * gap)
+        )
+        return float(np.mean(levels > np.quantile(usual, 0.75) / 2)) * (edges_s[2 * gap + 1] - edges_s[2 * gap])
+
+    tracks = (first, first_s), (second, [*second_s, second.whole_s[1]])
+    return any(all(loud_s(*track, gap) > _UNTIMED_S for track in tracks) for gap in range(len(runs) + 1))
+
+
+def without_pauses(first: Microphone, second: Microphone) -> Timing:
+    """The second's timing if it seems to be in step, but its clock may yet wander or lose a little."""
+    parts = followed(first, second, Timing(), overlap_s(Timing(), first.whole_s, second.whole_s))
+    return _as_one(parts) if parts else Timing()
+
+
+def _as_one(parts: list[Part]) -> Timing:
+    cuts = tuple(_cut(before, after) for before, after in pairwise(parts))
+    return replace(parts[0].timing, cuts=cuts, doubt=max(part.timing.doubt for part in parts))
+
+
+def _is_steady(run: list[Part]) -> bool:
+    return len(run) == 1 and not run[0].timing.bends
+
+
+def _runs(
+    first: Microphone, second: Microphone, timing: Timing, first_s: Stretch, second_s: Stretch
+) -> list[list[Part]]:
+    """In order: the run of parts of these stretches that `timing` can be followed through, and those on either side."""
+
+    def others(first_s: Stretch, second_s: Stretch) -> list[list[Part]]:
         if min(stop_s - start_s for start_s, stop_s in (first_s, second_s)) < LEAST_OVERLAP_S:
             return []
         found = measure(first, second, first_s, second_s)
-        return _parts(first, second, found, first_s, second_s) if found else []
+        return _runs(first, second, found, first_s, second_s) if found else []
 
-    begin_s, end_s = overlap_s(timing, first_s, second_s)
-    # A probe that is a quarter in step counts, so the parts on both sides of a cut must be let overreach it alike.
-    begin_s, end_s = begin_s - PROBE_S / 4, end_s + PROBE_S / 4
-    start_s = _first_in_step(first, second, timing, begin_s, end_s) if begin_s < end_s else None
-    stop_s = None if start_s is None else _first_in_step(first, second, timing, end_s, start_s)
+    shared_s = overlap_s(timing, first_s, second_s)
+    run = followed(first, second, timing, shared_s) or [Part(timing, *shared_s)]
+    start_s = stop_s = None
+    while run and (start_s := _first_in_step(first, second, run[0], forwards=True)) is None:
+        del run[0]
+    while run and (stop_s := _first_in_step(first, second, run[-1], forwards=False)) is None:
+        del run[-1]
     if start_s is None or stop_s is None or stop_s - start_s < 1.5 * PROBE_S:
         return []
+    run[0] = replace(run[0], start_s=start_s)
+    run[-1] = replace(run[-1], stop_s=stop_s)
     return [
-        *others((first_s[0], start_s), (second_s[0], timing.own_s(start_s))),
-        _Part(timing, start_s, stop_s),
-        *others((stop_s, first_s[1]), (timing.own_s(stop_s), second_s[1])),
+        *others((first_s[0], start_s), (second_s[0], run[0].timing.own_s(start_s))),
+        run,
+        *others((stop_s, first_s[1]), (run[-1].timing.own_s(stop_s), second_s[1])),
     ]
 
 
-def _first_in_step(first: Microphone, second: Microphone, timing: Timing, from_s: float, to_s: float) -> float | None:
-    """The first such moment on the way from one time to another, which may be earlier."""
-    found_s = None
+def _first_in_step(first: Microphone, second: Microphone, part: Part, *, forwards: bool) -> float | None:
+    """The first such moment on the way through the part."""
+    # A probe that is a quarter in step counts, so the parts on both sides of a cut must be let overreach it alike.
+    from_s, to_s = (part.start_s - PROBE_S / 4, part.stop_s + PROBE_S / 4)[:: 1 if forwards else -1]
+    timing, found_s = part.timing, None
     while (count := min(MOST_PROBES, int(abs(to_s - from_s) / _FINEST_STEP_S))) > 1:
         for time_s in np.linspace(from_s, to_s, count, endpoint=found_s is None):
             if clocks.is_in_step(cross_spectra(first, second, timing, np.array([time_s - PROBE_S / 2])), _IN_STEP_S):
@@ -90,32 +129,33 @@ def _first_in_step(first: Microphone, second: Microphone, timing: Timing, from_s
     return found_s
 
 
-def _jump_s(before: _Part, after: _Part) -> float:
+def _jump_s(before: Part, after: Part) -> float:
     """How much the second track lacks between them; below 0 where it is the first that does."""
     return after.timing.common_s(before.timing.own_s(before.stop_s)) - before.stop_s
 
 
-def _refined(first: Microphone, second: Microphone, part: _Part) -> _Part:
+def _refined(first: Microphone, second: Microphone, part: Part) -> Part:
     """Measured on its own sound alone."""
     timing = refine(first, second, part.timing, (part.start_s + part.stop_s) / 2, (part.start_s, part.stop_s))
     return replace(part, timing=timing or part.timing)
 
 
-def _joined(first: Microphone, second: Microphone, before: _Part, after: _Part) -> _Part:
-    """`after`, moved so that each talker has the same delay as before. Otherwise they would seem to change seats."""
+def _joined(first: Microphone, second: Microphone, before: Part, run: list[Part]) -> list[Part]:
+    """The run, moved so that each talker has the same delay as before. Otherwise they would seem to change seats."""
+    after = run[0]
     stretches = (
         (before.timing, max(before.start_s, before.stop_s - _JOINED_OVER_S), before.stop_s),
         (after.timing, after.start_s, min(after.stop_s, after.start_s + _JOINED_OVER_S)),
     )
     earlier, later = (
-        cross_spectra(first, second, timing, np.linspace(start_s, stop_s - PROBE_S, MOST_PROBES // 2))
+        cross_spectra(first, second, timing, np.linspace(start_s, max(start_s, stop_s - PROBE_S), MOST_PROBES // 2))
         for timing, start_s, stop_s in stretches
     )
-    start_s = after.timing.start_s + clocks.lead_gained_s(earlier, later)
-    return replace(after, timing=replace(after.timing, start_s=start_s))
+    gained_s = clocks.lead_gained_s(earlier, later)
+    return [replace(part, timing=replace(part.timing, start_s=part.timing.start_s + gained_s)) for part in run]
 
 
-def _cut(before: _Part, after: _Part) -> Cut:
+def _cut(before: Part, after: Part) -> Cut:
     """Half way through the sound that neither part is known to hold."""
     gap_s = max(0.0, _jump_s(before, after))
     stop_s = (before.stop_s + after.start_s - gap_s) / 2
