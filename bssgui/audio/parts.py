@@ -59,8 +59,11 @@ def is_full(path: Path) -> bool:
     return False
 
 
-def tracks_among(files: Sequence[Recording]) -> list[list[Recording]]:
-    """Each track's parts in order. A track has the place of whichever of its files was given first."""
+def tracks_among(files: Sequence[Recording], one_event: bool = True) -> list[list[Recording]]:
+    """Each track's parts in order. A track has the place of whichever of its files was given first.
+
+    Files that are not known to be of `one_event` may also be separate takes, so more is asked of them.
+    """
     by_path = {file.paths[0]: file for file in files}
     series = [(each, [by_path[path] for path in each.paths]) for each in series_among(by_path)]
     following = _by_time_stamps(files, {pair for _, run in series for pair in pairwise(run)})
@@ -68,7 +71,7 @@ def tracks_among(files: Sequence[Recording]) -> list[list[Recording]]:
         is_free = not {*following, *following.values()}.intersection(run)
         lengths = [file.n_samples for file in run]
         has_twin = any(lengths == [f.n_samples for f in other] and not set(run) & set(other) for _, other in series)
-        if is_free and _are_parts(run, each.as_recorders_count, has_twin):
+        if is_free and _are_parts(run, each.as_recorders_count, has_twin, one_event):
             following |= pairwise(run)
     tracks = [[file] for file in files if file not in following.values()]
     for track in tracks:
@@ -117,7 +120,7 @@ def _starts_at_end(before: Recording, after: Recording) -> bool:
     return error_s < min(1 if whole_seconds else _TIMECODE_FRAME_S, before.duration_s / 2)
 
 
-def _are_parts(run: Sequence[Recording], as_recorders_count: bool, has_twin: bool) -> bool:
+def _are_parts(run: Sequence[Recording], as_recorders_count: bool, has_twin: bool, one_event: bool) -> bool:
     """For a series that no time stamps join. `has_twin`: another series has the same lengths, as a second track would.
 
     Microphones are numbered too. So it takes two of three signs, and the sound must bear them out.
@@ -130,20 +133,26 @@ def _are_parts(run: Sequence[Recording], as_recorders_count: bool, has_twin: boo
     uneven = min(file.n_samples for file in run) < 0.98 * max(file.n_samples for file in run)
     unlike_one_microphone = full or has_twin or run[0].n_channels > 1
     return as_recorders_count + uneven + unlike_one_microphone >= 2 and all(
-        (full or _runs_on(*pair)) and not _heard_the_same(*pair) for pair in pairwise(run)
+        (full or _runs_on(*pair, proven=not one_event)) and not _heard_the_same(*pair) for pair in pairwise(run)
     )
 
 
-def _runs_on(before: Recording, after: Recording) -> bool:
-    """Whether linear prediction does about as well across the join as beside it."""
-    samples = np.hstack([before.read(before.n_samples - _SEAM, before.n_samples), after.read(0, _SEAM)])
-    across = np.isin(np.arange(2 * _SEAM - _ORDER), range(_SEAM - _ORDER, _SEAM))
-    for rows in sliding_window_view(samples.astype(float), _ORDER + 1, axis=1):
-        weights = np.linalg.lstsq(rows[~across, :-1], rows[~across, -1])[0]
-        errors = np.abs(rows[:, -1] - rows[:, :-1] @ weights)
-        if errors[across].max() > 2 * errors[~across].max():
+def _runs_on(before: Recording, after: Recording, proven: bool) -> bool:
+    """Whether linear prediction does about as well across the join as beside it.
+
+    Hiss is no better predicted anywhere, so that is `proven` only if a join to any later sample would do worse.
+    """
+    tails, heads = before.read(before.n_samples - _SEAM, before.n_samples), after.read(0, _SEAM)
+    misfits = np.zeros(_SEAM - _ORDER + 1)
+    for tail, head in zip(tails.astype(float), heads.astype(float), strict=True):
+        beside = np.vstack([sliding_window_view(side, _ORDER + 1) for side in (tail, head)])
+        whitening = np.append(-np.linalg.lstsq(beside[:, :-1], beside[:, -1])[0], 1.0)
+        joins = np.hstack([np.tile(tail[-_ORDER:], (len(misfits), 1)), sliding_window_view(head, _ORDER)])
+        errors = sliding_window_view(joins, _ORDER + 1, axis=1) @ whitening
+        if np.abs(errors[0]).max() > 2 * np.abs(beside @ whitening).max():
             return False
-    return True
+        misfits += np.log(np.sum(errors**2, axis=1) + 1e-30)
+    return not proven or bool(np.mean(misfits <= misfits[0]) < 0.05)
 
 
 def _heard_the_same(one: Recording, other: Recording) -> bool:

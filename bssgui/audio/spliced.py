@@ -34,9 +34,11 @@ class Spliced(Recording):
         self.name, self.lossy = first.name, first.lossy
 
     def _read(self, start: int, stop: int) -> Real:
-        samples = np.zeros((self.n_channels, stop - start), np.float32)
+        samples = np.zeros((stop - start, self.n_channels), np.float32).T  # interleaved, as files are
         for stretch in self.stretches[bisect_right(self._ends, start) : bisect_right(self._ends, stop) + 1]:
             first, last, shift = max(start, stretch.position), min(stop, stretch.end), stretch.start - stretch.position
+            if (first, last) == (start, stop):
+                return stretch.recording._read(start + shift, stop + shift)
             if first < last:
-                samples[:, first - start : last - start] = stretch.recording.read_as_stored(first + shift, last + shift)
+                samples[:, first - start : last - start] = stretch.recording._read(first + shift, last + shift)
         return samples

@@ -192,7 +192,8 @@ def _later_parts(paths: Sequence[Path]) -> dict[Path, tuple[Path, ...]]:
             with suppress(BssguiError, OSError):  # each file then fails on its own, with the reason
                 if len(run) > 1 and all(map(open_in_place, run)):
                     given = {path.absolute(): path for path in run}
-                    for first, *later in ([given[f.paths[0]] for f in each] for each in tracks_among(open_files(run))):
+                    for parts in tracks_among(open_files(run), one_event=False):
+                        first, *later = (given[part.paths[0]] for part in parts)
                         found |= {first: tuple(later)} if later else {}
     return found
 

@@ -119,8 +119,8 @@ def test_a_batch_joins_parts_and_keeps_takes_apart(tmp_path):
     first, second = split(folder, room(2), ["long", "long_01"], [30_000])
     split(folder, room(2, 1), ["T2", "T10"], [30_000], NOON)
     takes = split(folder, room(2, 2), ["take_01", "take_02"], [30_000], NOON)
-    write(folder / "talk.wav", room(2, 3))
-    write(folder / "talk_01.wav", room(2, 4, 30_000))
+    write(folder / "talk.wav", np.pad(room(2, 3), [(0, 0), (0, 600)]))
+    write(folder / "talk_01.wav", np.pad(room(2, 4, 30_000), [(0, 0), (600, 0)]))
     batch = Batch([folder], tmp_path / "out", Recipe(Settings("mbuss", 2)), ExportOptions())
     assert [item.stem for item in batch.items] == ["long", "T2", "T10", *(t.stem for t in takes), "talk", "talk_01"]
     assert (batch.items[0].path, batch.items[0].later_parts) == (first, (second,))
