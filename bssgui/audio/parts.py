@@ -25,7 +25,7 @@ _SEAM, _ORDER = 512, 16  # samples on either side of a join, and those from whic
 
 
 class Series(NamedTuple):
-    """Files whose names differ only in a number that counts up."""
+    """Files of one folder whose names differ only in a number that counts up."""
 
     paths: list[Path]
     as_recorders_count: bool
@@ -35,10 +35,10 @@ class Series(NamedTuple):
 
 def series_among(paths: Iterable[Path]) -> Iterator[Series]:
     """Those that start with an unnumbered file come first. A name with several numbers may be in several."""
-    plain = {path.name.lower(): path for path in paths}
+    plain = {str(path).lower(): path for path in paths}
     numbered: dict[tuple[str, int, int], dict[int, Path]] = defaultdict(dict)
     for name, path in plain.items():
-        for found in _COUNTER.finditer(name, 0, len(name) - len(path.suffix)):
+        for found in _COUNTER.finditer(name, len(name) - len(path.name), len(name) - len(path.suffix)):
             digits = found[1] or found[2]
             numbered[name[: found.start()] + name[found.end() :], found.start(), len(digits)][int(digits)] = path
     for (rest, _, n_digits), members in sorted(numbered.items(), key=lambda item: item[0][0] not in plain):
@@ -112,11 +112,13 @@ def _alike(one: Recording, other: Recording) -> bool:
 
 
 def _starts_at_end(before: Recording, after: Recording) -> bool:
-    if before.time_reference_s is None or after.time_reference_s is None:
+    # A recorder without a clock may count from the start of the take, which leaves its first part unstamped.
+    before_s, after_s = before.time_reference_s or 0.0, after.time_reference_s
+    if after_s is None:
         return False
     # Some recorders stamp whole seconds, and some whole frames of timecode.
-    whole_seconds = before.time_reference_s.is_integer() and after.time_reference_s.is_integer()
-    error_s = abs((after.time_reference_s - before.time_reference_s) % _DAY_S - before.duration_s)
+    whole_seconds = before_s.is_integer() and after_s.is_integer()
+    error_s = abs((after_s - before_s) % _DAY_S - before.duration_s)
     return error_s < min(1 if whole_seconds else _TIMECODE_FRAME_S, before.duration_s / 2)
 
 

@@ -17,7 +17,6 @@ from typing import Any, Literal
 from bssgui.audio.in_place import open_in_place
 from bssgui.audio.parts import is_full, series_among, tracks_among
 from bssgui.audio.reading import in_natural_order, looks_like_audio, open_files, recording_of
-from bssgui.engine.checking.checkup import check
 from bssgui.engine.exporting.export import Export, Report
 from bssgui.engine.exporting.export_options import ExportOptions, file_stem, folded
 from bssgui.engine.exporting.staging import clear_abandoned
@@ -80,7 +79,9 @@ class Batch:
         # With the defaults filled in, as giving a default by hand changes nothing.
         settings = {**recipe.settings.to_json(), "options": asdict(method.options.from_values(recipe.settings.options))}
         chosen = {name: value for name, value in asdict(options).items() if name != "overwrite"}
-        self._settings = json.loads(json.dumps([settings, touches_to_json(recipe.touches), chosen]))
+        self._settings = json.loads(
+            json.dumps([settings, touches_to_json(recipe.touches), chosen, *recipe.checking_to_json()])
+        )
         self._recipe, self._options = recipe, options
         check_folder(folder)
         found = {path.resolve(): (path, to) for path, to in _recordings(inputs, folder)}.values()
@@ -111,7 +112,7 @@ class Batch:
             return Outcome("skipped", "Already done.")
         recording = recording_of([open_files([item.path, *item.later_parts], lambda done: report("Reading", done))])
         fingerprint, *later_parts = (Fingerprint.of(path).completed(path) for path in recording.paths)
-        checkup = check(recording, lambda done: report("Checking", done))
+        checkup = self._recipe.checked(recording, lambda done: report("Checking", done))
         untouched = [path for path, was in (earlier.files if earlier else {}).items() if _is_as(path, was)]
         others = [path for other in self.items for path in (other.path, *other.later_parts)]
         export = Export(checkup.recording, item.folder, self._options, item.stem, others, [*untouched, receipt_path])
@@ -128,9 +129,8 @@ class Batch:
 
         result, report = self._recipe.separate(checkup, export, report)
         exported = export.write(result, report, receipt)
-        warnings = [finding.text for finding in checkup.findings if finding.severity == "warning"]
         text = f"{counted(result.n_sources, 'source')}{reason and f'; done again, as {reason}'}."
-        return Outcome("done", text, (*recording.notes, *warnings, *exported.notes))
+        return Outcome("done", text, (*recording.notes, *checkup.warnings, *exported.notes))
 
     def _reason_to_redo(self, receipt: _Receipt, item: Item) -> str | None:
         paths, fingerprints = (item.path, *item.later_parts), (receipt.fingerprint, *receipt.later_parts)
@@ -179,11 +179,8 @@ def _recordings(inputs: Sequence[Path], out: Path) -> Iterator[tuple[Path, Path]
 
 def _later_parts(paths: Sequence[Path]) -> dict[Path, tuple[Path, ...]]:
     """By first part. Takes are numbered too, and may have time stamps that follow on, so a number is not enough."""
-    folders = defaultdict(list)
     found: dict[Path, tuple[Path, ...]] = {}
-    for path in paths:
-        folders[path.parent].append(path)
-    for series in (each for files in folders.values() for each in series_among(files)):
+    for series in series_among(paths):
         runs = [series.paths[:1]]
         for before, path in pairwise(series.paths):
             runs += [] if series.unnumbered_first or is_full(before) else [[]]

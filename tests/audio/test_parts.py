@@ -83,6 +83,19 @@ def test_numbered_microphones_stay_microphones(tmp_path, names, related, late, s
     assert bssgui.load(paths).n_channels == len(names)
 
 
+def test_stamps_that_count_from_the_start_of_the_take_join_its_parts(tmp_path):
+    paths = [write(tmp_path / "a.wav", room(1)[:, :30_000]), write(tmp_path / "b.wav", room(1)[:, 30_000:], 30_000)]
+    np.testing.assert_array_equal(bssgui.load(paths).read(), room(1))
+
+
+def test_two_recorders_that_use_the_same_names_are_each_joined(tmp_path):
+    paths = []
+    for folder, mic, cut in zip((tmp_path / "a", tmp_path / "b"), room(2), (30_000, 40_000), strict=True):
+        folder.mkdir()
+        paths += split(folder, mic[None], ["Tr1", "Tr1_01"], [cut])
+    np.testing.assert_array_equal(bssgui.load(paths).read(), room(2))
+
+
 def test_two_stereo_recorders_that_start_and_end_in_silence_stay_two(tmp_path):
     sound = np.pad(room(4), [(0, 0), (9000, 9000)])
     paths = [write(tmp_path / "rec.wav", sound[:2]), write(tmp_path / "rec_01.wav", sound[2:, 7000:])]

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import correlate
 
+from bssgui.audio.multitrack import outside
 from bssgui.audio.reading import open_recording
 from bssgui.audio.timestamps import Timestamps
 from tests.audio.files import stream_to
@@ -179,6 +180,9 @@ def test_a_video_is_read_on_the_time_axis_of_its_picture(tmp_path, name, codec, 
     assert not video.repairs and bool(video.notes) == bool(late)
     everything = (video.with_lead_in or video).read(-100, 130_000)
     assert slip(everything, sound, 0, 96_000) - 100 == pytest.approx(max(0, late), abs=1100)
+    assert sum(stop - start for each in outside(video) for start, stop in each.ranges) == pytest.approx(
+        max(0, -late), abs=1100
+    )
     assert video.n_samples >= 96_000 + late - 48
 
 
