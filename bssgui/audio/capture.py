@@ -20,6 +20,7 @@ _LEAST_ROOM_S = 60
 _LONGEST_FILL_S = 60  # a longer gap is a computer that slept
 _ZEROS_FOR_S = 1.0
 _POLL_S = 0.1
+_LATENCY_S = 0.2  # what PortAudio calls high is 10 ms with WASAPI, and a busy computer overruns that
 
 
 class Recorder:
@@ -41,7 +42,7 @@ class Recorder:
         self._file: GrowingWav | None = None
         self._lock = threading.Lock()
         self._stream = devices.open_stream(
-            "input", device, sample_rate, n_channels, latency="high", callback=self._copy
+            "input", device, sample_rate, n_channels, latency=_LATENCY_S, callback=self._copy
         )
         self.sample_rate, self.n_channels = int(self._stream.samplerate), int(self._stream.channels)
         self._finder = DropoutFinder(self.sample_rate)
