@@ -95,8 +95,12 @@ class Links:
         likeness, leads_s = np.hstack([np.empty((2, 0)), *parts])
         same = likeness > _SAME_PATTERN
         self.times_s, self.earlier, self.later = times_s, earlier[same], later[same]
-        self._likeness, self._roomy = likeness[same], found.roomy[self.earlier] & found.roomy[self.later]
-        self.weights = (self._likeness - _SAME_PATTERN) ** 2
+        likeness, self._best = likeness[same], np.zeros(count)
+        self.weights = (likeness - _SAME_PATTERN) ** 2
+        for end in (self.earlier, self.later):
+            np.maximum.at(self._best, end, likeness)
+        self._kept = likeness > 0.85 * np.maximum(self._best[self.earlier], self._best[self.later])
+        self._roomy = found.roomy[self.earlier] & found.roomy[self.later]
         self.clear, self.heard_s = found.clear, shifts_s - found.leads_s
         """`heard_s` is the shift that brings each probe's strongest sound into step."""
         self.slips_s = self._across(self.heard_s) - leads_s[same]
@@ -111,20 +115,21 @@ class Links:
         return mended > max(_LEAST_WEIGHT, least_share * self.weights.sum())
 
     def range_s(self, shifts_s: Real) -> float:
-        """How far these shifts differ among the probes that have links."""
-        return float(np.ptp(shifts_s[np.append(self.earlier, self.later)])) if len(self.earlier) else 0.0
+        """How far these shifts differ among the probes that are well linked."""
+        linked_s = shifts_s[self._best > _SAME_PATTERN + 0.1]
+        return float(np.ptp(linked_s)) if len(linked_s) else 0.0
 
     def by_a_clock(self, shifts_s: Real, *, need_echoes: bool) -> bool:
-        """Whether patterns stay as alike across much of this slip as they ever are, which they do not for a walker."""
-        best = np.zeros(len(shifts_s))
-        for end in (self.earlier, self.later):
-            np.maximum.at(best, end, self._likeness)
+        """Whether patterns stay as alike across much of this slip as they ever are."""
         across_s = self._across(shifts_s)
-        far = (np.abs(across_s) > min(_STEP_S, self.range_s(shifts_s) / 2)) & (
-            np.abs(self.slips_s - across_s) < self._felt_s
-        )
-        kept = self._likeness > 0.85 * np.maximum(best[self.earlier], best[self.later])
-        return bool(self.weights @ (far & kept & (self._roomy | (not need_echoes))) > _LEAST_WEIGHT / 2)
+        far = np.abs(across_s) > min(_STEP_S, self.range_s(shifts_s) / 2)
+        kept = self._kept & (np.abs(self.slips_s - across_s) < self._felt_s) & (self._roomy | (not need_echoes))
+        return bool(self.weights @ (far & kept) > _LEAST_WEIGHT / 2)
+
+    def by_a_walker(self, shifts_s: Real) -> bool:
+        """Whether patterns are seen to fade wherever this slip grows."""
+        far = np.abs(self._across(shifts_s)) > _STEP_S / 2
+        return bool(far.sum() > 2 and not self._kept[far].any())
 
     def curve(self, shifts_s: Real, reach_s: float) -> Real:
         """The shifts that suit the links with the fewest changes of rate, by reweighted least squares from these.

@@ -19,13 +19,13 @@ _SEARCH_S = 30.0
 
 def lateness_s(recording: Recording, channels: Sequence[int], tick: Callable[[], None]) -> dict[int, float]:
     """For each of these channels that is out of step with most, how far it lags them; below 0 if it is ahead."""
-    groups, loudest_s = _groups(recording, channels, tick)
-    if len(groups) < 2:
+    groups, peak, loudest_s = _groups(recording, channels, tick)
+    if len(groups) < 2 or not peak:
         return {}
     start_s = max(0.0, min(loudest_s - _SEARCH_S / 2, recording.duration_s - _SEARCH_S))
     stretch_s = start_s, min(start_s + _SEARCH_S, recording.duration_s)
     groups.sort(key=len, reverse=True)
-    first, *others = (Microphone(recording, group[0], tick) for group in groups)
+    first, *others = (Microphone(recording, group[0], tick, peak) for group in groups)
     lags_s = [0.0, *(_lag_s(first, other, stretch_s) for other in others)]
     known = [(group, lag_s) for group, lag_s in zip(groups, lags_s, strict=True) if lag_s is not None]
 
@@ -39,8 +39,10 @@ def lateness_s(recording: Recording, channels: Sequence[int], tick: Callable[[],
     return {channel: round(lag_s * rate) / rate for group, lag_s in late for channel in group}
 
 
-def _groups(recording: Recording, channels: Sequence[int], tick: Callable[[], None]) -> tuple[list[list[int]], float]:
-    """The channels that a glance shows to be in step with each other, and the time of the loudest glance.
+def _groups(
+    recording: Recording, channels: Sequence[int], tick: Callable[[], None]
+) -> tuple[list[list[int]], float, float]:
+    """The channels that a glance shows to be in step with each other, and the loudest glance's peak and time.
 
     In an ordinary file the first two glances put them all in one group. One alone can be misled by a gate or a click.
     """
@@ -50,7 +52,7 @@ def _groups(recording: Recording, channels: Sequence[int], tick: Callable[[], No
     times_s = np.linspace(0, recording.duration_s - PROBE_S, count)
     for time_s in np.roll(times_s, count // 2):
         samples = recording.read(round(time_s * rate), round((time_s + PROBE_S) * rate))
-        loudest = max(loudest, (float(np.abs(np.diff(samples[groups[0][0]])).sum()), float(time_s)))
+        loudest = max(loudest, (float(np.abs(samples[list(channels)]).max()), float(time_s)))
         glance = {group[0]: Microphone(ArrayRecording(samples[group[:1]], rate), 0, tick) for group in groups}
         joined: list[list[int]] = []
         for group in groups:
@@ -64,7 +66,7 @@ def _groups(recording: Recording, channels: Sequence[int], tick: Callable[[], No
                 home += group
         if len(groups := joined) == 1:
             break
-    return groups, loudest[1]
+    return groups, *loudest
 
 
 def _in_step(first: Microphone, second: Microphone) -> bool:

@@ -135,13 +135,19 @@ def refine(first: Microphone, second: Microphone, timing: Timing, centre_s: floa
         first_round = False
 
     steady = Timing(centre_s - timing.own_s(centre_s))
-    if abs(steady.start_s) <= acoustic_s(first.track, second.track):
-        slip_s = abs(timing.speed - 1) * width_s
-        human = slip_s < HUMAN_SLIP_S * (3 if alike(first.track, second.track) else 1)
-        if slip_s < UNFELT_SLIP_S or (human and not _echoes_drift(cross, times_s, probed, timing)):
-            return Timing()
-    if abs(timing.speed - 1) * width_s < UNFELT_SLIP_S:
-        return steady
+    slip_s = abs(timing.speed - 1) * width_s
+    together = abs(steady.start_s) <= acoustic_s(first.track, second.track)
+    felt = slip_s > UNFELT_SLIP_S
+    if felt and slip_s < HUMAN_SLIP_S * (3 if together and alike(first.track, second.track) else 1):
+        links = links_of(cross, times_s, probed.own_s(times_s) - times_s, in_step=together)
+        shifts_s = timing.own_s(times_s) - times_s
+        # Files that start together need proof of a second clock, and others only no sign of a talker who moved.
+        if together:
+            felt = links.prefer(shifts_s, least_share=0.1) and links.by_a_clock(shifts_s, need_echoes=True)
+        else:
+            felt = not links.by_a_walker(shifts_s)
+    if not felt:
+        return Timing() if together else steady
     # Recorders that were started by one signal still drift apart.
     return timing if abs(timing.start_s) > 0.002 else Timing(0, timing.drift_ppm)
 
@@ -179,10 +185,3 @@ def links_of(cross: Complex, times_s: Real, shifts_s: Real, *, in_step: bool) ->
     """Files that seem to be `in_step` most likely share a clock, so it takes more to move them."""
     felt_s = 1.5 * UNFELT_SLIP_S if in_step else UNFELT_SLIP_S / 2
     return slips.Links(slips.patterns(cross), times_s, shifts_s, 0.9 * PROBE_S, felt_s)
-
-
-def _echoes_drift(cross: Complex, times_s: Real, probed: Timing, timing: Timing) -> bool:
-    """Whether the room's echoes slip as `timing` says, which a clock makes them do and a talker who moves does not."""
-    links = links_of(cross, times_s, probed.own_s(times_s) - times_s, in_step=True)
-    shifts_s = timing.own_s(times_s) - times_s
-    return links.prefer(shifts_s, least_share=0.1) and links.by_a_clock(shifts_s, need_echoes=True)
