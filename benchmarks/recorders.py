@@ -1,6 +1,7 @@
 """Time and accuracy of opening and checking a long conversation with a file per microphone.
 
     python benchmarks/recorders.py [--minutes 60] [--layout table|close] [--rate 48000] [--m4a] [--separate]
+                                   [--wander PPM]
 
 Two tracks share a recorder, one is an unplugged input, and one is a phone at another rate that starts late and drifts.
 With --separate, the tracks are also separated and scored beside the same microphones on one clock. With --m4a,
@@ -20,13 +21,20 @@ from long import Conversation, errors
 from scipy.optimize import linear_sum_assignment
 
 import bssgui
+from bssgui.audio.multitrack import side_by_side
 from bssgui.dsp.resampling import resample
 from bssgui.engine.checking.checkup import check
 
 PHONE_RATE, DRIFT_PPM = 44_100, -173.2
+WANDER_PERIOD_S = 1200
 
 
-def write_tracks(talk: Conversation, folder: Path, late_s: float) -> None:
+def wander_s(own_s: np.ndarray, ppm: float) -> np.ndarray:
+    """How far the phone's clock has fallen behind a steady one, if its rate swings by so much either way."""
+    return 1e-6 * ppm * WANDER_PERIOD_S / (2 * np.pi) * np.sin(2 * np.pi * own_s / WANDER_PERIOD_S)
+
+
+def write_tracks(talk: Conversation, folder: Path, late_s: float, wander_ppm: float) -> None:
     rng = np.random.default_rng(0)
     with ExitStack() as stack:
         files = [
@@ -42,7 +50,9 @@ def write_tracks(talk: Conversation, folder: Path, late_s: float) -> None:
     length = int((third.duration_s - late_s) * talk.rate / step)
     with soundfile.SoundFile(folder / "phone.wav", "w", rate, 1, "PCM_16") as file:
         for start in range(0, length, 1 << 20):
-            file.write(resample(third.read, late_s * talk.rate, step, start, min(start + (1 << 20), length))[0])
+            stop = min(start + (1 << 20), length)
+            bend = (lambda numbers: wander_s(numbers / rate, wander_ppm) * talk.rate) if wander_ppm else None
+            file.write(resample(third.read, late_s * talk.rate, step, start, stop, bend)[0])
 
 
 def encode(path: Path) -> None:
@@ -73,12 +83,13 @@ def main() -> None:
     parser.add_argument("--layout", choices=("table", "close"), default="table")
     parser.add_argument("--rate", type=int, default=48_000)
     parser.add_argument("--late", type=float, default=200.4321, help="the phone's start, in seconds")
+    parser.add_argument("--wander", type=float, default=0, help="the swing of the phone's rate in 20 min, in ppm")
     parser.add_argument("--m4a", action="store_true")
     parser.add_argument("--separate", action="store_true", help="for the table layout")
     arguments = parser.parse_args()
     talk = Conversation(arguments.minutes, arguments.layout, arguments.rate, seed=0)
     with tempfile.TemporaryDirectory() as name:
-        write_tracks(talk, Path(name), arguments.late)
+        write_tracks(talk, Path(name), arguments.late, arguments.wander)
         paths = [Path(name, f"{track}.wav") for track in ("first", "second", "unplugged", "phone")]
         if arguments.m4a:
             encode(paths[-1])
@@ -86,12 +97,16 @@ def main() -> None:
         began = time.perf_counter()
         recording = bssgui.load(paths)
         opened = time.perf_counter()
+        cpu_s = time.process_time()
         checkup = check(recording)
-        print(f"open {opened - began:.3f} s, check {time.perf_counter() - opened:.2f} s")
+        cpu_s = time.process_time() - cpu_s
+        print(f"open {opened - began:.3f} s, check {time.perf_counter() - opened:.2f} s ({cpu_s:.2f} s of CPU)")
         print(*(finding.text for finding in checkup.findings), sep="\n")
-        phone = checkup.to_json()["timings"][-1]
-        slip = (phone["drift_ppm"] - DRIFT_PPM) * 1e-6 * recording.n_samples
-        print(f"start off by {1e3 * (phone['start_s'] - arguments.late):.3f} ms; {slip:.3f} samples of slip in all")
+        timed = side_by_side(checkup.recording)
+        own_s = np.arange(timed.tracks[-1].duration_s)
+        true_s = arguments.late + own_s / (1 + DRIFT_PPM * 1e-6) + wander_s(own_s, arguments.wander)
+        misses_s = timed.timings[-1].own_s(true_s) - own_s
+        print(f"start off by {1e3 * misses_s[0]:.3f} ms; {np.ptp(misses_s) * talk.rate:.3f} samples of slip in all")
         if arguments.separate:
             print("by minute, brought into step:", score_db(talk, paths))
             print("by minute, on one clock:     ", score_db(talk, [*paths[:2], Path(name, "third.wav")]))

@@ -119,11 +119,11 @@ class Links:
         linked_s = shifts_s[self._best > _SAME_PATTERN + 0.1]
         return float(np.ptp(linked_s)) if len(linked_s) else 0.0
 
-    def by_a_clock(self, shifts_s: Real, *, need_echoes: bool) -> bool:
-        """Whether patterns stay as alike across much of this slip as they ever are."""
+    def by_a_clock(self, shifts_s: Real) -> bool:
+        """Whether patterns with echoes in them stay as alike across much of this slip as they ever are."""
         across_s = self._across(shifts_s)
         far = np.abs(across_s) > min(_STEP_S, self.range_s(shifts_s) / 2)
-        kept = self._kept & (np.abs(self.slips_s - across_s) < self._felt_s) & (self._roomy | (not need_echoes))
+        kept = self._kept & (np.abs(self.slips_s - across_s) < self._felt_s) & self._roomy
         return bool(self.weights @ (far & kept) > _LEAST_WEIGHT / 2)
 
     def by_a_walker(self, shifts_s: Real) -> bool:

@@ -93,6 +93,13 @@ def test_the_files_of_a_recorder_whose_rate_changes_keep_one_timing():
     assert recording.timings[1].bends and on_one_clock(recording, [2, 3])
 
 
+def test_a_clock_that_is_too_unsteady_to_follow_is_not_said_to_be_in_step():
+    mixture = scenes.meeting(duration_s=24).mixture
+    ppm = np.repeat(np.random.default_rng(0).uniform(-900, 900, 46), RATE // 2)
+    texts = " ".join(f.text for f in check(opened(mixture[0], read_at(mixture[1], 0.3 + clock_s(ppm)))).findings)
+    assert "only roughly" in texts and "brought into step" not in texts
+
+
 def test_a_track_that_can_be_timed_only_in_part_is_not_said_to_be_in_step():
     mixture = scenes.podcast(duration_s=24).mixture
     findings = check(opened(mixture[0], np.append(mixture[1, RATE : 10 * RATE], mixture[1, : 10 * RATE : -1]))).findings
@@ -100,11 +107,10 @@ def test_a_track_that_can_be_timed_only_in_part_is_not_said_to_be_in_step():
     assert "only in part" in texts and "brought into step" not in texts
 
 
-@pytest.mark.parametrize("late_s", [0, 0.5])
-def test_a_slow_walker_does_not_bend_the_clock(late_s):
+@pytest.mark.parametrize(("late_s", "length_s"), [(0, 6), (0.5, 12)])
+def test_a_slow_walker_does_not_bend_the_clock(late_s, length_s):
     places = [scenes.rendered(scenes.scene(scenes.line(2, 0.5), [d], duration_s=12)) for d in range(60, 96, 3)]
-    order = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11] if late_s else [0, 1, 2, 3, 4, 5]
-    mixture = np.hstack([places[n].mixture[:, n * RATE : (n + 1) * RATE] for n in order])
+    mixture = np.hstack([places[n].mixture[:, n * RATE : (n + 1) * RATE] for n in range(length_s)])
     timing = check(opened(mixture[0], mixture[1, round(late_s * RATE) :])).recording.timings[1]
     assert (timing.drift_ppm, timing.bends, timing.cuts) == (0, (), ())
 

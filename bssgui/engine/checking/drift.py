@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from bssgui.audio.multitrack import Timing
 from bssgui.dsp import clocks, slips
-from bssgui.dsp.arrays import Complex, Real
+from bssgui.dsp.arrays import Complex, Flags, Real
 from bssgui.dsp.parallel import map_slices
 from bssgui.engine.checking.matching import (
     HUMAN_SLIP_S,
@@ -20,6 +20,8 @@ from bssgui.engine.checking.matching import (
     links_of,
     probe_times_s,
 )
+
+LEAST_FOLLOWED_S = 5 * PROBE_S
 
 _FINEST_S = PROBE_S / 2
 _USUAL_PROBES, _MOST_PROBES, _WIDEST_S = 300, 1000, 12.0
@@ -51,7 +53,7 @@ def followed(first: Microphone, second: Microphone, steady: Timing, shared_s: St
 
     That must hold somewhere in `shared_s`. The parts reach to the ends of it, whether or not they hold so far.
     """
-    if shared_s[1] - shared_s[0] < 5 * PROBE_S:
+    if shared_s[1] - shared_s[0] < LEAST_FOLLOWED_S:
         return []
     follower = _Follower(first, second, steady)
     reach_s = max(0.015, acoustic_s(first.track, second.track))
@@ -67,12 +69,15 @@ def followed(first: Microphone, second: Microphone, steady: Timing, shared_s: St
     follower.walk(shared_s, glance.times_s[near][near.sum() // 2])
     links, shifts_s = follower.fitted(reach_s)
     strays = [np.sum(links.clear & (np.abs(links.heard_s - each_s) > 1.5 * reach_s)) for each_s in (0, shifts_s)]
-    doubt = "roughly" if links.against(shifts_s) > 0.2 * links.weights.sum() else ""
-    linked = links.prefer(shifts_s, least_share) and (
-        links.range_s(shifts_s) > 3 * HUMAN_SLIP_S or links.by_a_clock(shifts_s, need_echoes=steady == Timing())
-    )
-    if not (linked or strays[0] - strays[1] > max(3, least_share * links.clear.sum())):
-        return []
+    if strays[0] - strays[1] <= max(3, least_share * links.clear.sum()):
+        if not links.prefer(shifts_s, least_share):
+            return []
+        if links.range_s(shifts_s) < 3 * HUMAN_SLIP_S:
+            if steady == Timing() and not links.by_a_clock(shifts_s):
+                return []
+            if links.by_a_walker(shifts_s):
+                return [Part(replace(steady, doubt="roughly"), *shared_s)]
+    exact = _is_smooth(links.times_s, shifts_s) and links.against(shifts_s) <= links.weights.sum() / 2
     leads_s = (links.heard_s - shifts_s)[links.clear]
     if len(leads_s := leads_s[np.abs(leads_s) < 2 * reach_s]):
         shifts_s = shifts_s + np.percentile(leads_s, [10, 90]).mean()
@@ -82,7 +87,10 @@ def followed(first: Microphone, second: Microphone, steady: Timing, shared_s: St
     start_s, rate = parts[0].timing.start_s, second.track.sample_rate
     together = abs(start_s) < (0.002 if steady.start_s else reach_s)
     move_s = (0 if together else round(start_s * rate) / rate) - start_s
-    return [replace(p, timing=replace(p.timing, start_s=p.timing.start_s + move_s, doubt=doubt)) for p in parts]
+    return [
+        replace(p, timing=replace(p.timing, start_s=p.timing.start_s + move_s, doubt="" if exact else "roughly"))
+        for p in parts
+    ]
 
 
 class _Follower:
@@ -160,19 +168,37 @@ def _rates(times_s: Real, values_s: Real) -> Real:
     return np.median(sliding_window_view(slopes, 9), axis=1)
 
 
-def _closer(times_s: Real, shifts_s: Real) -> Real:
-    """More times, in the spaces where a straight line between two probes may be furthest out."""
+def _doubts_s(times_s: Real, shifts_s: Real) -> Real:
+    """How far out a straight line may be between each two probes, by how much the curve bends at them."""
     steps_s = np.diff(times_s)
     bends = np.pad(np.abs(np.diff(np.diff(shifts_s) / steps_s)), 1)
-    doubts_s = np.maximum(bends[1:], bends[:-1]) * steps_s / 4 * (steps_s > 2 * _FINEST_S)
+    return np.maximum(bends[1:], bends[:-1]) * steps_s / 4
+
+
+def _jumps(times_s: Real, values_s: Real) -> Flags:
+    steps_s = np.diff(times_s)
+    leaps_s = np.abs(np.diff(values_s) - _rates(times_s, values_s) * steps_s)
+    return leaps_s > np.maximum(_LEAST_LOSS_S, _LOSS_RATE * steps_s)
+
+
+def _is_smooth(times_s: Real, shifts_s: Real) -> bool:
+    """Whether the probes are close enough to show the curve for most of the time, away from its jumps."""
+    by_a_jump = np.convolve(_jumps(times_s, shifts_s), np.ones(3), "same") > 0
+    in_doubt = (_doubts_s(times_s, shifts_s) > UNFELT_SLIP_S) & ~by_a_jump
+    return bool(np.average(in_doubt, weights=np.diff(times_s)) < 0.25)
+
+
+def _closer(times_s: Real, shifts_s: Real) -> Real:
+    """More times, in the spaces that are most in doubt."""
+    steps_s = np.diff(times_s)
+    doubts_s = _doubts_s(times_s, shifts_s) * (steps_s > 2 * _FINEST_S)
     worst = [space for space in np.argsort(-doubts_s)[:30] if doubts_s[space] > UNFELT_SLIP_S / 2]
     return (times_s[worst, None] + steps_s[worst, None] * [1 / 3, 2 / 3]).ravel()
 
 
 def _parts(times_s: Real, own_s: Real, shared_s: Stretch) -> list[Part]:
     """The curve of the second's time against the first's, cut where it jumps."""
-    steps_s, speeds = np.diff(times_s), _rates(times_s, own_s)
-    jumps = np.abs(np.diff(own_s) - speeds * steps_s) > np.maximum(_LEAST_LOSS_S, _LOSS_RATE * steps_s)
+    speeds, jumps = _rates(times_s, own_s), _jumps(times_s, own_s)
     runs = [slice(*ends) for ends in pairwise([0, *(np.flatnonzero(jumps) + 1), len(times_s)]) if ends[1] - ends[0] > 1]
     runs = runs or [slice(0, len(times_s))]
     parts = []

@@ -146,7 +146,7 @@ def _corrections(name: str, anchor: str, timing: Timing) -> Iterator[str]:
     done = "has been brought into step"
     if timing.doubt == "roughly":
         done = "could be timed only roughly"
-        yield f"The clock of {name} is too unsteady to be followed exactly, so voices may separate less well."
+        yield f"{name} cannot be timed exactly, as its clock is unsteady or a talker moves; it may separate less well."
     elif timing.doubt == "partly":
         done = "could be timed only in part"
         yield f"For some of the time {name} and {anchor} share no sound that could time them, and may be out of step."

@@ -143,7 +143,7 @@ def refine(first: Microphone, second: Microphone, timing: Timing, centre_s: floa
         shifts_s = timing.own_s(times_s) - times_s
         # Files that start together need proof of a second clock, and others only no sign of a talker who moved.
         if together:
-            felt = links.prefer(shifts_s, least_share=0.1) and links.by_a_clock(shifts_s, need_echoes=True)
+            felt = links.prefer(shifts_s, least_share=0.1) and links.by_a_clock(shifts_s)
         else:
             felt = not links.by_a_walker(shifts_s)
     if not felt:

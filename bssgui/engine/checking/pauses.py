@@ -10,7 +10,7 @@ import numpy as np
 
 from bssgui.audio.multitrack import Cut, Timing
 from bssgui.dsp import clocks
-from bssgui.engine.checking.drift import Part, followed
+from bssgui.engine.checking.drift import LEAST_FOLLOWED_S, Part, followed
 from bssgui.engine.checking.echo import LONGEST_ECHO_S
 from bssgui.engine.checking.matching import (
     LEAST_OVERLAP_S,
@@ -37,8 +37,8 @@ def with_pauses(first: Microphone, second: Microphone, timing: Timing) -> Timing
     for run in _runs(first, second, timing, first.whole_s, second.whole_s):
         # Where voices leak both ways on a call, each gives a timing of its own.
         least_s = 2 * LONGEST_ECHO_S if timing.doubt == "leak" else _LEAST_JUMP_S
-        if runs and _is_steady(runs[-1]) and _is_steady(run) and abs(_jump_s(runs[-1][0], run[0])) < least_s:
-            runs[-1] = [replace(runs[-1][0], stop_s=run[0].stop_s)]
+        if runs and abs(_jump_s(runs[-1][-1], run[0])) < least_s and (merged := _merged(runs[-1], run)):
+            runs[-1] = merged
         else:
             runs.append(run)
     if len(runs) > 1:
@@ -77,6 +77,15 @@ def without_pauses(first: Microphone, second: Microphone) -> Timing:
 def _as_one(parts: list[Part]) -> Timing:
     cuts = tuple(_cut(before, after) for before, after in pairwise(parts))
     return replace(parts[0].timing, cuts=cuts, doubt=max(part.timing.doubt for part in parts))
+
+
+def _merged(before: list[Part], after: list[Part]) -> list[Part]:
+    """Two runs with no pause between them as one, by the timing of the longer; none if the shorter needs its own."""
+    shorter, longer = sorted((before, after), key=lambda run: run[-1].stop_s - run[0].start_s)
+    if not (_is_steady(shorter) and (_is_steady(longer) or shorter[0].stop_s - shorter[0].start_s < LEAST_FOLLOWED_S)):
+        return []
+    run = [replace(longer[0], start_s=before[0].start_s), *longer[1:]]
+    return [*run[:-1], replace(run[-1], stop_s=after[-1].stop_s)]
 
 
 def _is_steady(run: list[Part]) -> bool:
