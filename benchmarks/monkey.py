@@ -323,6 +323,9 @@ def run(folder: Path, n_actions: int, seed: int) -> list[str]:
             print(f"{monkey.done.total():5} actions, then closed:", held[-1], flush=True)
             if held[-1]["projects"] or held[-1]["results"]:
                 monkey.fault("\n".join(["Still held after closing:", *holders()]))
+        # Nobody is left to answer a question about the sandbox's room or the queue.
+        monkey.workspace.guards.clear()
+        monkey.workspace.quit_guards.clear()
         monkey.window.close()
         qInstallMessageHandler(None)
     print(dict(monkey.done.most_common()))

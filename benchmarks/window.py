@@ -107,6 +107,7 @@ class Bench:
         wait(lambda: self.window.lanes.studio.request)
         report("open, until all is drawn", [now() - began])
         self.settle()
+        report("open, until every peak is drawn", [now() - began])
 
     def run(self) -> None:
         runner, button = self.workspace.runner, self.window.run_controls.go

@@ -59,6 +59,8 @@ class Workspace(QObject):
     acting = Signal()
     """A command or a question is about to use the project: the moment to enter what is half typed."""
     noticed = Signal(object)
+    withdrawn = Signal(str)
+    """Send the text of a notice that no longer holds, to have it taken down."""
     requested = Signal(str)
     """Send the key of a command or a side panel to have the window run or show it."""
     project_file_chosen = Signal(object)

@@ -68,6 +68,10 @@ def test_the_overview_gets_its_peaks_in_spare_time(user, window, workspace):
     top_row = [outline.image.pixelColor(x, 1).name() for x in range(outline.image.width())]
     tall = np.flatnonzero(np.array(top_row) != outline.background.lower())
     assert outline.grid.times_s[tall] == pytest.approx([431.3], abs=outline.grid.step_s)
+    screen, plot = user.canvas(MIXTURE).grab().toImage(), user.canvas(MIXTURE).plot
+    picture, x = user.canvas(MIXTURE).picture, round(plot.x(431.3))
+    brightest = max(picture.image.pixelColor(column, 0).lightness() for column in range(picture.image.width()))
+    assert max(screen.pixelColor(x + by, 0).lightness() for by in range(-2, 3)) == brightest
     assert not outline.approximation and not user.canvas(MIXTURE).tag
 
 

@@ -216,7 +216,7 @@ def test_names_and_repairs_without_a_voice_are_told(user, window, workspace):
     user.separate(n_sources=2)
     (lost,) = {"Ann", "Bob", "Cy"} - set(workspace.result.touches.names)
     assert f"is clearly {lost}." in window.notices.texts[0]
-    press_notice(user, "Carry over")
+    workspace.requested.emit("carry")
     assert window.notices.texts[-1].startswith("Carried over 2 repairs. Left out 1 repair (at 0:0")
 
 

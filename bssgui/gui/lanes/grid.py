@@ -14,6 +14,7 @@ Bytes = NDArray[np.uint8]
 
 _MOST_COLUMNS, _MOST_ROWS = 2048, 480
 _CLOSE_S = 100.0
+_HAIRLINE_LEVEL = 4
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Grid:
         """For a picture of `size`, which is (width, height) in pixels."""
         pixel_s = (view_s[1] - view_s[0]) / min(max(size[0], 1), _MOST_COLUMNS)
         level = max(0, round(math.log2(pixel_s / hop_s)))
+        if level >= _HAIRLINE_LEVEL:
+            level = math.ceil(math.log2(pixel_s / hop_s))
         first, last = (math.floor((time_s / hop_s + 0.5) / 2**level) for time_s in view_s)
         return cls(hop_s, level, first, last - first + 1, axis, min(max(size[1], 1), _MOST_ROWS))
 
@@ -48,6 +51,11 @@ class Grid:
     def is_close(self) -> bool:
         """Whether so little is in sight that all its sound can be separated just to draw it."""
         return self.n_columns * self.step_s <= _CLOSE_S
+
+    @property
+    def has_hairlines(self) -> bool:
+        """Whether a short sound is one column. Each then gets a pixel or more, and must not be blurred away."""
+        return self.level >= _HAIRLINE_LEVEL
 
     @cached_property
     def times_s(self) -> Real:

@@ -162,11 +162,13 @@ class Layers:
         ideal[:, -1] = 255 - ideal.sum(axis=1, dtype=np.uint8)
         return ideal
 
-    @property
+    @cached_property
     def unknown(self) -> Flags:
         """(column,): where the tracks were separated and have sound, but there is nothing yet to draw them from."""
-        sounding = self._mixture.codes.any(axis=(0, 1)) & self._separated
-        return sounding & ~self.shares.any(axis=(0, 1)) & ~self._tracks.codes.any(axis=(0, 1))
+        blank = self._separated & ~self._tracks.codes.any(axis=(0, 1))
+        if not (self._estimated_tracks and blank.any()):
+            return np.zeros_like(blank)
+        return blank & self._mixture.codes.any(axis=(0, 1)) & ~self.shares.any(axis=(0, 1))
 
     def gain(self, track: int) -> Bytes:
         """(row, column): the track's amplitude against that of its microphone, out of 255."""

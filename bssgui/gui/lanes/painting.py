@@ -68,7 +68,7 @@ def paint_picture(painter: QPainter, plot: Plot, picture: Picture) -> None:
     if start_s < stop_s:
         per_second = image.width() / (last_s - first_s)
         source = QRectF((start_s - first_s) * per_second, 0, (stop_s - start_s) * per_second, image.height())
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not picture.grid.has_hairlines)
         painter.drawImage(plot.stretch(start_s, stop_s), image, source)
 
 

@@ -134,7 +134,7 @@ class Overview(TimeStrip):
             painter.setClipRect(plot.rect)
             painter.fillRect(plot.rect, QColor(theme.panel))
             if self._studio.outline:
-                painter.setOpacity(0.3 if result and self._studio.turns else 0.9)
+                painter.setOpacity(0.6 if result and self._studio.turns else 0.9)
                 paint_picture(painter, plot, self._studio.outline)
                 painter.setOpacity(1)
             for source in range(result.n_sources) if result else ():

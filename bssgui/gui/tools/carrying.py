@@ -22,11 +22,14 @@ class Carrier(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window, self._workspace = window, window.workspace
+        self._offered = ""
+        self._offered_to: KeptRun | None = None
         window.commands.add(
             "carry", "repair", "Carry repairs over", "Give this run the repairs and the strength of an earlier one",
             self._carry_latest, needs=lambda: not self._workspace.runner.running and self._repaired(),
         )  # fmt: skip
         self._workspace.run_kept.connect(self._offer)
+        self._workspace.project_changed.connect(self._withdraw_if_elsewhere)
 
     def _repaired(self, preferred: KeptRun | None = None) -> KeptRun | None:
         """`preferred`, or else the latest run, if it has repairs or a strength that the current one lacks."""
@@ -38,8 +41,16 @@ class Carrier(QObject):
 
     def _offer(self, run: KeptRun, shown_before: KeptRun | None) -> None:
         if earlier := self._repaired(shown_before):
-            sentence = f"This run lacks {_lacking(earlier, run)} of “{earlier.title}”."
-            self._workspace.notify(sentence, "warning", "Carry over", partial(self._carry, earlier, run))
+            self._offered, self._offered_to = f"This run lacks {_lacking(earlier, run)} of “{earlier.title}”.", run
+            self._workspace.notify(self._offered, "warning", "Carry over", partial(self._carry, earlier, run))
+
+    def _withdraw_if_elsewhere(self) -> None:
+        if self._workspace.project is None or self._workspace.project.current is not self._offered_to:
+            self._withdraw()
+
+    def _withdraw(self) -> None:
+        self._workspace.withdrawn.emit(self._offered)
+        self._offered, self._offered_to = "", None
 
     def _carry_latest(self) -> None:
         project, earlier = self._workspace.project, self._repaired()
@@ -48,14 +59,14 @@ class Carrier(QObject):
 
     def _carry(self, earlier: KeptRun, run: KeptRun) -> None:
         workspace, project, title = self._workspace, self._workspace.project, "Carrying the repairs over"
-        if project is None or run not in project.runs or not _lacking(earlier, run):
+        if project is None or run is not project.current or not _lacking(earlier, run):
             return
         old, new = earlier.result, run.result
         try:
             with suppress(Cancelled):
                 carried = wait_for(self._window, title, lambda report: carry_over(old, new, partial(report, title)))
-                if project is workspace.project:
-                    workspace.show_run(run)
+                if project is workspace.project and project.current is run:
+                    self._withdraw()
                     project.touch("Carry over", carried.touches)
                     self._tell(carried, len(carried.touches.edits) - len(new.touches.edits), missing_strength(old, new))
         except BssguiError as error:
