@@ -8,7 +8,6 @@ from bssgui.arguments import as_items, as_numbers, refusal
 from bssgui.audio.multitrack import on_one_clock
 from bssgui.audio.recording import Recording
 from bssgui.engine.geometry import Geometry
-from bssgui.errors import InputError
 
 Positions = ArrayLike | Sequence[ArrayLike | None]
 
@@ -24,20 +23,21 @@ def as_geometry(mics_m: Positions, n_channels: int) -> Geometry:
     return Geometry.of(rows)
 
 
-def array_channels(recording: Recording, channels: Sequence[int], geometry: Geometry) -> tuple[int, ...]:
-    """The most of `channels` that form an array. If no two do, the error says why there is no direction."""
-    placed = geometry.placed(channels)
-    if len(placed) < 2:
-        raise InputError("There are no directions, as fewer than two of the microphones in use have a position.")
+def array_channels(recording: Recording, channels: Sequence[int], geometry: Geometry | None) -> tuple[int, ...]:
+    """The most of `channels` that share a clock, and have positions if any are known. Fewer than two tell nothing."""
     arrays: list[list[int]] = []
-    for channel in placed:
+    for channel in geometry.placed(channels) if geometry else channels:
         if array := next((each for each in arrays if on_one_clock(recording, [*each, channel])), None):
             array.append(channel)
         else:
             arrays.append([channel])
-    if len(largest := max(arrays, key=len)) < 2:
-        raise InputError(
-            "There are no directions, as no two of the microphones share a clock: a recorder's start cannot be told "
-            "from the sound's travel time."
-        )
-    return tuple(largest)
+    return tuple(max(arrays, key=len, default=()))
+
+
+def why_no_direction(recording: Recording, channels: Sequence[int], geometry: Geometry | None) -> str | None:
+    """The end of a sentence; None if these channels give directions, or would if their positions were known."""
+    if len(array_channels(recording, channels, geometry)) > 1:
+        return None
+    if geometry and len(geometry.placed(channels)) < 2:
+        return "no two microphones in use have positions"
+    return "no two microphones share a clock"

@@ -15,7 +15,7 @@ from bssgui.engine.fitting.fit import Fit, Moment
 from bssgui.engine.fitting.look import Look
 from bssgui.engine.fitting.sketch import Sketch
 from bssgui.engine.fitting.steps import Step, kept_steps
-from bssgui.engine.placement import Positions, array_channels, as_geometry
+from bssgui.engine.placement import Positions, array_channels, as_geometry, why_no_direction
 from bssgui.engine.settings import Settings
 from bssgui.engine.touches import Touches
 from bssgui.engine.validation import check_mic
@@ -152,6 +152,8 @@ class Result:
         from bssgui.dsp.directions import azimuths_deg
 
         geometry = as_geometry(mics_m, self.recording.n_channels)
+        if why := why_no_direction(self.recording, self.channels, geometry):
+            raise InputError(f"There are no directions, as {why}.")
         array = array_channels(self.recording, self.channels, geometry)
         rtfs = self.rtfs[:, [self.channels.index(channel) for channel in array]]
         return azimuths_deg(rtfs, self.hertz, geometry.positions_m(array))

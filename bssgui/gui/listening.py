@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from bssgui.audio.loudness import amplified
+from bssgui.audio.multitrack import files_of
 from bssgui.audio.playback import Player
 from bssgui.audio.programme import Feed
 from bssgui.dsp.arrays import Real
@@ -30,8 +31,9 @@ def mixture_mics(checkup: Checkup, result: Result | None, mic: Mic) -> tuple[int
     if result:
         return tuple(sorted(set(result.own_mics)))
     # A few separate files are most likely a microphone for each talker, and one of them may start late.
-    apart = len(checkup.recording.paths) > 1 and len(checkup.channels) <= MAX_SOURCES
-    return checkup.channels[: None if apart else 1] or (0,)
+    apart = len(files_of(checkup.recording)) > 1 and len(checkup.channels) <= MAX_SOURCES
+    mics = [mic for mic in checkup.channels if mic not in checkup.overruled] or checkup.channels
+    return tuple(mics[: None if apart else 1]) or (0,)
 
 
 def mic_entries(checkup: Checkup) -> list[tuple[str, int]]:
@@ -110,6 +112,12 @@ class Listener(QObject):
         self.mic = "own"
         self._refresh()
         self.moved.emit()
+
+    def follow_channels(self, checkup: Checkup) -> None:
+        """Take the check-up of the same recording with other channels in use, and play on."""
+        if checkup is not self._checkup:
+            self._checkup = checkup
+            self._refresh()
 
     def set_result(self, result: Result | None) -> None:
         self._result = result

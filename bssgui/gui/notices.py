@@ -39,6 +39,10 @@ class Notices(QWidget):
         layout.addWidget(icon_button("close", "Dismiss", "Dismiss this message", lambda: self._remove(notice)))
         self._layout.addWidget(row)
 
+    def withdraw(self, text: str) -> None:
+        for notice in [notice for notice in self._rows if notice.text == text]:
+            self._remove(notice)
+
     def clear(self) -> None:
         for notice in list(self._rows):
             self._remove(notice)
@@ -49,8 +53,7 @@ class Notices(QWidget):
 
     def _sound_is_back(self) -> None:
         if self._workspace.listener.playing:
-            for notice in [notice for notice in self._rows if notice.text == self._silence]:
-                self._remove(notice)
+            self.withdraw(self._silence)
 
     def _act(self, notice: Notice) -> None:
         assert notice.on_click is not None

@@ -127,7 +127,7 @@ class RunControls(QWidget):
             self.method.setItemData(place, tooltip(method.summary), Qt.ItemDataRole.ToolTipRole)
         self.method.show_value(settings.method)
         self._offer_counts()
-        usable = project is not None and project.checkup.refusal is None
+        usable = project is not None and workspace.checkup.refusal is None
         for part in (self.sources, self.method, *self.captions):
             part.setEnabled(usable and not running)
         text = "Cancel" if running else "Separate"
@@ -144,7 +144,7 @@ class RunControls(QWidget):
     def _offer_counts(self) -> None:
         workspace = self._workspace
         settings, result = workspace.settings, workspace.latest
-        n_mics = len(settings.channels or workspace.project.checkup.channels) if workspace.project else 2
+        n_mics = len(workspace.checkup.channels) if workspace.project else 2
         # A count that the method cannot do stays on offer, so that the run can say why, and none is changed silently.
         counts = sorted({*method_named(settings.method).source_range(n_mics), *filter(None, [settings.n_sources])})
         auto = f"Auto: {result.n_sources}" if result and result.count_estimated else "Auto"

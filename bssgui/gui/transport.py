@@ -61,6 +61,7 @@ class Transport(QWidget):
             layout.addWidget(commands.button(key))
         for signal in (workspace.project_changed, workspace.runner.state_changed, workspace.theme_changed):
             signal.connect(self._refresh)
+        workspace.settings_changed.connect(self._refresh)
         workspace.listener.mic_changed.connect(self._refresh)
         workspace.listener.changed.connect(self._show_playing)
         workspace.listener.moved.connect(self._show_position)
@@ -130,7 +131,7 @@ class Transport(QWidget):
         if workspace.project is None:
             return
         recording, result = workspace.project.recording, workspace.project.result
-        mics = mic_entries(workspace.project.checkup)
+        mics = mic_entries(workspace.checkup)
         self.mic.offer([("Best mic", "own"), *mics])
         self.mic.show_value(workspace.listener.mic)
         self.mic.setVisible(len(mics) > 1)

@@ -7,8 +7,7 @@ import subprocess
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
+from bssgui.engine.checking.offsets import time_text
 from bssgui.engine.regions import Rectangle
 from bssgui.engine.result import Result
 from bssgui.engine.settings import Settings
@@ -32,13 +31,13 @@ def as_command(project: Project, result: Result) -> str:
     if not settings.mend:
         words += ["--no-mend"]
     for number, start_s in project.checkup.typed_s.items():
-        words += ["--offset", f"{number + 1}={_decimal(start_s)}"]
+        words += ["--offset", f"{number + 1}={time_text(start_s)}"]
     if settings.span_s is not None:
-        words += ["--from", _decimal(settings.span_s[0]), "--to", _decimal(result.stop / result.sample_rate)]
+        words += ["--from", time_text(settings.span_s[0]), "--to", time_text(result.stop / result.sample_rate)]
     if settings.seed:
         words += ["--seed", str(settings.seed)]
     for mark in settings.marks:
-        words += ["--mark", f"{mark.source + 1}={_decimal(mark.start_s)}-{_decimal(mark.stop_s)}"]
+        words += ["--mark", f"{mark.source + 1}={time_text(mark.start_s)}-{time_text(mark.stop_s)}"]
     for name, value in settings.options.items():
         words += [flag(name if value else f"no_{name}")] if isinstance(value, bool) else [f"{flag(name)}={value}"]
     if _is_earlier(result):
@@ -93,8 +92,8 @@ def needs_project_file(project: Project, result: Result) -> bool:
 def _settings(project: Project, result: Result) -> Settings:
     """The run's own, with its channels named where the defaults might be others, as once positions are known."""
     settings, geometry = result.settings, project.geometry
-    usual = project.checkup.channels[: 2 if method_named(settings.method).pair_only else None]
-    if settings.channels is None and (result.channels != usual or (geometry and None in geometry.mics_m)):
+    usual = (settings.channels or project.checkup.channels)[: 2 if method_named(settings.method).pair_only else None]
+    if result.channels != usual or (geometry and None in geometry.mics_m):
         return replace(settings, channels=result.channels)
     return settings
 
@@ -109,11 +108,6 @@ def _inputs(project: Project, result: Result) -> list[Path]:
 
 def _is_earlier(result: Result) -> bool:
     return result.step < len(result.steps) - 1
-
-
-def _decimal(seconds: float) -> str:
-    """Exact, and without the minus sign of an exponent."""
-    return np.format_float_positional(seconds, trim="-")
 
 
 def _spelled(edit: Edit) -> str:

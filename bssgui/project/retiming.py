@@ -23,9 +23,8 @@ def retimed(project: Project, offsets_s: Offsets, progress: Callable[[float], No
         marks=tuple(mark for mark in project.marks if mark.start_s < checkup.recording.duration_s),
         mark_names=project.mark_names,
         estimates=project.estimates,
-        path=None if project.runs else project.path,  # saving must not replace the file that holds the runs
         fingerprints=list(project.fingerprints),
-        saved_revision=-1,
+        revision=1,
     )
     if project.references is not None:
         names = project.reference_names or [f"Reference {n + 1}" for n in range(len(project.references))]

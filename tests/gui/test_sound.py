@@ -23,9 +23,9 @@ def test_a_dead_channel_is_told_on_opening_and_the_user_can_choose_channels_and_
     assert window.notices.texts == ["Channel 2 is silent, so it is left out."]
     press(user, window.notices, "Check-up…")
     dialog = window.findChild(CheckupDialog)
-    assert [tick.isChecked() for tick in dialog.ticks] == [True, False, True, True]
+    assert [tick.isChecked() for tick in dialog.channels.ticks] == [True, False, True, True]
     for channel, usable in ((0, True), (2, False), (0, True)):
-        qtbot.mouseClick(dialog.ticks[channel], Qt.MouseButton.LeftButton, pos=QPoint(8, 8))
+        qtbot.mouseClick(dialog.channels.ticks[channel], Qt.MouseButton.LeftButton, pos=QPoint(8, 8))
         assert dialog.use.isEnabled() == usable
     dialog.start.selectAll()
     qtbot.keyClicks(dialog.start, "1")

@@ -21,8 +21,9 @@ SHORTEST_S = 0.5
 
 # Verdicts are known by their words, which is all that a saved project holds of them.
 _LEFT_OUT = ", so it is left out."
-_LEFT_OUT_FOR_A_WHILE = re.compile(r", so it is left out .+")
-_COPY = re.compile(r"copy of channel (\d+)" + re.escape(_LEFT_OUT))
+_LEFT_OUT_FOR_A_WHILE = re.compile(r"(, so it is left out |; the other microphones stand in ).+")
+_COPY = re.compile(r"copy of channel (\d+)\b")
+_SILENT = "The recording is silent"
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Checkup:
     """By file, the start that the user has typed, or None. It is empty if none has been typed."""
     known_starts_s: tuple[float | None, ...] = ()
     """By file, the start that an earlier check-up measured, if it is known."""
+    overruled: frozenset[int] = frozenset()
+    """Those of `channels` that are there only because the user chose them."""
     _variants: dict[Hashable, Checkup] = field(default_factory=dict, init=False, repr=False, compare=False)
     """What the two methods below have given, so that the window, which asks often, gets the same object."""
 
@@ -52,19 +55,24 @@ class Checkup:
         """As it stands once the user has chosen the channels, or has asked for them to be used as recorded."""
         if (channels is None and mend) or not self.can_be_overruled:
             return self
-        chosen = self.channels if channels is None else tuple(channels)
+        chosen, useful = self.channels if channels is None else tuple(channels), set(self.channels) - self.overruled
+        # Voices are heard at the first channel by default, so that should be a microphone if any is.
+        first = next((channel for channel in chosen if channel in useful), None)
+        chosen = tuple(sorted(chosen, key=lambda channel: channel != first))
         findings = [_overruled(each, mend) if each.channel in chosen else each for each in self.findings]
         refusal = self.refusal if channels is None else None
         if self.refusal and not refusal:
             text = f"{self.refusal} You chose the channels, so it is separated all the same."
             findings.insert(0, Finding(text, "warning"))
-        changed = replace(self, channels=chosen, findings=tuple(findings), refusal=refusal)
+        overruled = frozenset(chosen) - useful
+        changed = replace(self, channels=chosen, findings=tuple(findings), refusal=refusal, overruled=overruled)
         return self._variants.setdefault((chosen, mend, refusal), changed)
 
     @property
     def can_be_overruled(self) -> bool:
         """False where no choice of channels would help: there is one, or all are silent, or it is too short."""
-        return self.recording.n_channels > 1 and bool(self.channels) and not too_short(self.recording.duration_s)
+        silent = (self.refusal or "").startswith(_SILENT)
+        return self.recording.n_channels > 1 and not silent and not too_short(self.recording.duration_s)
 
     @property
     def typed_s(self) -> dict[int, float]:
@@ -109,7 +117,7 @@ class Checkup:
         findings, kept = list(self.findings), [channel for channel in self.channels if channel in placed]
         names = channel_names(self.recording)
         for channel in (channel for channel in self.channels if channel not in placed):
-            findings = [each for each in findings if not (each.channel == channel and is_verdict(each))]
+            findings = [each for each in findings if not (each.channel == channel and _is_verdict(each))]
             findings.append(Finding(f"{names[channel]} has no position{_LEFT_OUT}", "warning", channel))
             # A microphone that gave way to its own copy in this channel comes back.
             copies = (each for each in findings if each.channel in placed and _original(each) == channel)
@@ -122,7 +130,12 @@ class Checkup:
         return replace(self, channels=tuple(kept) or self.channels[:1], findings=_ordered(findings), refusal=refusal)
 
 
-def is_verdict(finding: Finding) -> bool:
+def fault_in(finding: Finding) -> str:
+    """Its words without the full stop, and without what is done about it where that is the user's to choose."""
+    return _LEFT_OUT_FOR_A_WHILE.sub("", finding.text.removesuffix(_LEFT_OUT)).removesuffix(".")
+
+
+def _is_verdict(finding: Finding) -> bool:
     """Whether it says why a channel is left out, altogether or for a while."""
     return finding.text.endswith(_LEFT_OUT) or bool(_LEFT_OUT_FOR_A_WHILE.search(finding.text))
 

@@ -7,6 +7,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bssgui.arguments import as_items, is_path, is_whole, refusal
 from bssgui.audio.multitrack import side_by_side
 from bssgui.audio.recording import Recording
@@ -29,6 +31,11 @@ def read_offset(text: str) -> float:
     sign, hours, minutes, seconds, unit = parts.groups("0")
     time_s = 3600 * float(hours) + 60 * float(minutes) + float(seconds) / (1000 if unit == "ms" else 1)
     return -time_s if sign == "-" else time_s
+
+
+def time_text(time_s: float) -> str:
+    """Exact, and without an exponent, so that it reads back as it was."""
+    return np.format_float_positional(time_s, trim="-")
 
 
 def by_number(offsets_s: Offsets, files: Sequence[Recording]) -> tuple[float | None, ...]:

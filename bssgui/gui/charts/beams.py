@@ -137,7 +137,7 @@ def pattern_chart(subject: Subject) -> Chart:
         joined(f"Beampatterns at {band_text(beams.hertz[bins])}", subject.block_text),
         (plot,),
         legend=subject.legend,
-        remark="▲ true direction\n" * bool(beams.truths) + elevation,
+        remark="\n".join(filter(None, [subject.direction_remark, "▲ true direction" * bool(beams.truths), elevation])),
         description=f"Sources found at {found}.",
     )
 
@@ -172,6 +172,7 @@ def map_chart(subject: Subject) -> Chart:
         (1.0,) * n_columns,
         ColourBar(_GAIN, colours),
         gap=0.5 if n_rows == 1 else 1.4,
+        remark=subject.direction_remark,
         legend=subject.legend,
     )
 

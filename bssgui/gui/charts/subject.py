@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -12,6 +13,7 @@ from bssgui.dsp.arrays import Index, Real
 from bssgui.engine.checking.checkup import Checkup
 from bssgui.engine.fitting import blocks
 from bssgui.engine.geometry import Geometry
+from bssgui.engine.placement import array_channels, why_no_direction
 from bssgui.engine.regions import Region
 from bssgui.engine.result import Result
 from bssgui.gui.charts.glance import Glance, glance
@@ -60,13 +62,27 @@ class Subject:
             raise NothingToChartError("This needs a recording with two or more different channels.")
         if self.chosen_pair and set(self.chosen_pair) <= set(self.channels):
             return self.chosen_pair
-        return self.channels[0], self.channels[len(self.channels) // 2]
+        channels = self._array if len(self._array) > 1 else self.channels
+        return channels[0], channels[len(channels) // 2]
 
     @property
     def placed(self) -> tuple[int, ...]:
-        """The channels in use that have a position; none unless they are enough to give a direction."""
-        placed = self.geometry.placed(self.channels) if self.geometry else []
-        return tuple(placed) if len(placed) > 1 else ()
+        """The channels in use that have a position and share a clock; none unless they give a direction."""
+        placed = self._array if self.geometry else ()
+        return placed if len(placed) > 1 else ()
+
+    @property
+    def direction_remark(self) -> str:
+        """Why there is no direction whatever the positions, or which microphones it is from if clocks rule some out."""
+        if why := why_no_direction(self.checkup.recording, self.channels, self.geometry):
+            return f"No directions:\n{why}"
+        if self.geometry and len(self.placed) < len(self.geometry.placed(self.channels)):
+            return f"Mics {', '.join(str(channel + 1) for channel in self.placed)}\nshare a clock"
+        return ""
+
+    @cached_property
+    def _array(self) -> tuple[int, ...]:
+        return array_channels(self.checkup.recording, self.channels, self.geometry)
 
     @property
     def pair_text(self) -> str:
@@ -119,7 +135,7 @@ def subject_of(workspace: Workspace) -> Subject | None:
     if project is None:
         return None
     subject = Subject(
-        project.checkup,
+        workspace.checkup,
         workspace.result,
         project.geometry,
         selection.time_s,

@@ -69,6 +69,7 @@ class ChartView(Panel):
         for signal in (
             workspace.project_changed,
             workspace.result_changed,
+            workspace.settings_changed,
             workspace.display_changed,
             workspace.theme_changed,
             workspace.runner.state_changed,
@@ -192,7 +193,7 @@ class ChartView(Panel):
             self.placeholder.need(sentence, "Open…", lambda: workspace.requested.emit("open"))
         elif workspace.runner.running:
             self.placeholder.need("Separating…")
-        elif workspace.result is None and not workspace.project.checkup.refusal:
+        elif workspace.result is None and not workspace.checkup.refusal:
             self.placeholder.need(sentence, "Separate", workspace.separate)
         else:
             self.placeholder.need(sentence)

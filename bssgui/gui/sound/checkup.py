@@ -1,46 +1,28 @@
-"""The check-up in the window: a word on opening, and a dialog to choose the channels and the time to separate."""
+"""The check-up's dialog: what was found, and the user's own word on channels, time and offsets."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QDialog,
-    QDoubleSpinBox,
-    QFrame,
-    QGridLayout,
-    QHBoxLayout,
-    QScrollArea,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
-from bssgui.engine.checking.checkup import SHORTEST_S, Checkup
-from bssgui.engine.checking.findings import channel_names
+from bssgui.audio.multitrack import side_by_side
+from bssgui.engine.checking.checkup import SHORTEST_S
+from bssgui.errors import BssguiError, InputError
 from bssgui.gui.numerals import clock
-from bssgui.gui.widgets import button, describe, label, no_mnemonic, vbox, with_role
+from bssgui.gui.sound.channel_ticks import ChannelTicks
+from bssgui.gui.sound.offset_fields import OffsetFields
+from bssgui.gui.waiting import Cancelled, wait_for
+from bssgui.gui.widgets import button, describe, label, vbox, with_role
 from bssgui.gui.workspace import Workspace
+from bssgui.project.retiming import retimed
 from bssgui.wording import counted
 
-_MOST_TOLD = 2
-_TICKS_PER_ROW = 4
-
-
-def announce(workspace: Workspace) -> None:
-    """Say what matters about a recording that has just been opened."""
-    project = workspace.project
-    if project is None or project.runs:  # whoever separated it has been told
-        return
-    checkup = project.checkup
-    warnings = [finding.text for finding in checkup.findings if finding.severity == "warning"]
-    if len(warnings) > _MOST_TOLD:
-        warnings[_MOST_TOLD:] = [f"The check-up found {len(warnings) - _MOST_TOLD} more."]
-    if checkup.recording.n_channels == 1:
-        advice = "If each microphone has a file of its own, drop the others here, and they join this one."
-        workspace.notify(f"{checkup.refusal} {advice}", "error", "Add files…", lambda: workspace.requested.emit("open"))
-    elif text := checkup.refusal or "\n".join(warnings):
-        level = "error" if checkup.refusal else "warning"
-        workspace.notify(text, level, "Check-up…", lambda: workspace.requested.emit("checkup"))
+_MEND = "Leave a microphone out while it thumps or crackles"
+_RUNS_STAY = (
+    "Your runs fit the old offsets, so they stay in this project, and a new one opens with the rest of your work."
+)
+_TALLEST_PX = 660  # This fits a screen of 1280×720.
 
 
 class CheckupDialog(QDialog):
@@ -49,66 +31,81 @@ class CheckupDialog(QDialog):
         assert workspace.project is not None
         self.setWindowTitle("Check-up")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._workspace, self._checkup = workspace, workspace.project.checkup
-        recording = self._checkup.recording
-        chosen = workspace.settings.channels or self._checkup.channels
-        self.ticks = [
-            describe(QCheckBox(no_mnemonic(name)), name, "Use this microphone for separating")
-            for name in channel_names(recording)
-        ]
-        for channel, tick in enumerate(self.ticks):
-            tick.setChecked(channel in chosen)
-            tick.setEnabled(not self._checkup.refusal)
-            tick.toggled.connect(self._refresh)
-        start_s, stop_s = workspace.settings.span_s or (0, recording.duration_s)
+        self._workspace, self._project, self._checkup = workspace, workspace.project, workspace.project.checkup
+        checkup, settings = self._checkup, workspace.settings
+        self.channels = ChannelTicks(checkup, settings.channels or checkup.channels)
+        self.mend = describe(QCheckBox(_MEND), _MEND, "Without this, every microphone is used just as it was recorded")
+        self.mend.setChecked(settings.mend)
+        start_s, stop_s = settings.span_s or (0, checkup.recording.duration_s)
         self.start = self._time_box("From", "Where separating starts", start_s)
         self.stop = self._time_box("To", "Where separating ends", stop_s)
-        self.hint = label(role="warning")
-        self.use = button("Use these", "Use these channels and this time in the next run", self.accept, "primary")
+        self.offsets = OffsetFields(checkup)
+        for control in (self.mend, self.start, self.stop):
+            control.setEnabled(checkup.can_be_overruled)
+        self.hint = label(role="warning", wrap=True)
+        self.use = button("Use these", "Use these choices in the next run", self.accept, "primary")
         self.use.setDefault(True)
         self._lay_out()
+        self.channels.changed.connect(self._refresh)
+        self.offsets.changed.connect(self._refresh)
         self._refresh()
 
     def accept(self) -> None:
-        channels, span_s = self._channels, (self.start.value(), self.stop.value())
-        self._workspace.settings = replace(
-            self._workspace.settings,
-            channels=None if channels == self._checkup.channels else channels,
+        workspace, channels, span_s = self._workspace, self.channels.chosen, (self.start.value(), self.stop.value())
+        if set(channels) == set(workspace.settings.channels or ()):
+            channels = workspace.settings.channels or ()  # Their order may have been chosen too.
+        settings = replace(
+            workspace.settings,
+            channels=None if channels == self._checkup.channels or len(channels) < 2 else channels,
             span_s=None if span_s == (0, self.stop.maximum()) else span_s,
+            mend=self.mend.isChecked(),
         )
-        super().accept()
+        if self.offsets.typed_s() == self._checkup.typed_s or self._retime():
+            workspace.settings = settings
+            super().accept()
 
-    @property
-    def _channels(self) -> tuple[int, ...]:
-        return tuple(channel for channel, tick in enumerate(self.ticks) if tick.isChecked())
+    def _retime(self) -> bool:
+        """Open the files with the offsets that are typed, unless that fails or the user thinks better of it."""
+        workspace, old, typed_s = self._workspace, self._project, self.offsets.typed_s()
+        before = old.snapshot()
+        try:
+            new = wait_for(self, "Checking", lambda report: retimed(before, typed_s, partial(report, "Checking")))
+        except Cancelled:
+            return False
+        except BssguiError as error:
+            with_role(self.hint, "error").setText(str(error))
+            return False
+        if (old.runs or workspace.runner.running) and not workspace.may_close_project():
+            return False
+        new.path = None if old.runs else old.path  # Saving must not replace the file that holds the runs.
+        workspace.set_project(new)
+        if old.runs and (path := old.path):
+            sentence = f"This is a new project. The runs that were saved with the old offsets are in {path.name}."
+            workspace.notify(sentence, "notice", "Open it", partial(workspace.open, [path]))
+        return True
 
     def _time_box(self, name: str, tip: str, time_s: float) -> QDoubleSpinBox:
         box = describe(QDoubleSpinBox(suffix=" s", decimals=2), name, tip)
         box.setMaximum(self._checkup.recording.duration_s)
         box.setValue(time_s)
-        box.setEnabled(not self._checkup.refusal)
         box.valueChanged.connect(self._refresh)
         return box
 
     def _lay_out(self) -> None:
         recording, scaled = self._checkup.recording, self._workspace.theme.scaled
         page = QWidget()
-        column = vbox(page, spacing=8, margins=(0, 0, 0, 0))
+        column = vbox(page, spacing=8, margins=(0, 0, 6, 0))
         channels = counted(recording.n_channels, "channel")
         column.addWidget(label(recording.name, "heading", wrap=True))
         column.addWidget(label(f"{channels}, {recording.sample_rate:,} Hz, {clock(recording.duration_s)}", "muted"))
-        for text, role in _remarks(self._checkup):
+        for text, role in self._remarks():
             strip = with_role(QFrame(), role)
             QVBoxLayout(strip).addWidget(label(text, wrap=True))
             column.addWidget(strip)
         column.addSpacing(6)
-        column.addWidget(label("Channels to separate", "heading"))
-        grid, per_row = QGridLayout(), 1 if len(recording.paths) > 1 else _TICKS_PER_ROW
-        for channel, tick in enumerate(self.ticks):
-            grid.addWidget(tick, *divmod(channel, per_row))
-        grid.setColumnStretch(per_row, 1)
-        grid.setHorizontalSpacing(24)
-        column.addLayout(grid)
+        column.addWidget(self.channels)
+        column.addSpacing(4)
+        column.addWidget(self.mend)
         column.addSpacing(6)
         column.addWidget(label("Time to separate", "heading"))
         times = QHBoxLayout()
@@ -116,6 +113,10 @@ class CheckupDialog(QDialog):
             times.addWidget(widget)
         times.addStretch()
         column.addLayout(times)
+        column.addSpacing(6)
+        column.addWidget(self.offsets)
+        whole = side_by_side(recording)
+        self.offsets.setVisible(len(whole.tracks) > 1 or bool(whole.late_s or self._checkup.typed_s))
         column.addStretch()
 
         scroll = describe(QScrollArea(widgetResizable=True), "Check-up", "What was found, and what to separate")
@@ -123,25 +124,35 @@ class CheckupDialog(QDialog):
         scroll.setWidget(page)
         buttons = QHBoxLayout()
         buttons.addWidget(self.hint, 1)
-        buttons.addWidget(button("Close", "Leave the channels and the time as they were", self.reject))
+        buttons.addWidget(button("Close", "Leave everything as it was", self.reject))
         buttons.addWidget(self.use)
         layout = vbox(self, spacing=12, margins=(16, 16, 16, 16))
-        layout.addWidget(scroll)
+        layout.addWidget(scroll, 1)
         layout.addLayout(buttons)
-        self.resize(scaled(600), min(640, page.heightForWidth(scaled(560)) + scaled(100)))
+        self.resize(scaled(640), min(_TALLEST_PX, page.heightForWidth(scaled(600)) + scaled(100)))
+
+    def _remarks(self) -> list[tuple[str, str]]:
+        """Each sentence that does not stand beside a channel, with the look that it gets."""
+        checkup = self._checkup
+        if not (checkup.refusal or checkup.findings):
+            return [("Nothing is wrong with this recording.", "notice")]
+        refusal = checkup.refusal_with("tick two or more channels")
+        others = [each for each in checkup.findings if each not in self.channels.told]
+        remarks = [(each.text, "warning" if each.severity == "warning" else "notice") for each in others]
+        return [(refusal, "error"), *remarks] if refusal else remarks
 
     def _refresh(self) -> None:
-        hint = ""
-        if len(self._channels) < 2:
-            hint = "Tick at least two channels."
-        elif self.stop.value() - self.start.value() < SHORTEST_S:
-            hint = f"Choose at least {SHORTEST_S} s."
-        self.hint.setText("" if self._checkup.refusal else hint)
-        self.use.setEnabled(not hint and not self._checkup.refusal)
-
-
-def _remarks(checkup: Checkup) -> list[tuple[str, str]]:
-    """Each sentence, with the look that it gets."""
-    remarks = [(checkup.refusal, "error")] if checkup.refusal else []
-    remarks += [(each.text, "warning" if each.severity == "warning" else "notice") for each in checkup.findings]
-    return remarks or [("Nothing is wrong with this recording.", "notice")]
+        checkup, fault, moved = self._checkup, "", False
+        try:
+            moved = self.offsets.typed_s() != checkup.typed_s
+        except InputError as error:
+            fault = str(error)
+        # Other offsets may lift a refusal, so they can be tried without overruling it.
+        untouched = moved and self.channels.chosen == checkup.channels
+        if checkup.can_be_overruled and not fault:
+            if len(self.channels.chosen) < 2 and not untouched:
+                fault = "Tick at least two channels."
+            elif self.stop.value() - self.start.value() < SHORTEST_S:
+                fault = f"Choose at least {SHORTEST_S} s."
+        with_role(self.hint, "warning").setText(fault or _RUNS_STAY * bool(moved and self._project.runs))
+        self.use.setEnabled(not fault and (moved or checkup.can_be_overruled))

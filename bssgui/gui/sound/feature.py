@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from bssgui.gui.sound.checkup import CheckupDialog, announce
+from bssgui.gui.sound.announcing import Announcer
+from bssgui.gui.sound.checkup import CheckupDialog
 from bssgui.gui.sound.outputs import OutputMenu
 from bssgui.gui.sound.record import RecordDialog
 from bssgui.gui.window import MainWindow
@@ -19,12 +20,14 @@ def install(window: MainWindow) -> None:
     window.welcome.add_button(add("record", "open", "Record…", tip, record, shortcut="Ctrl+Shift+R", icon="record"))
     window.add_tool("record", "Record", "left")
 
-    tip = "See what is wrong with the recording, and choose the channels and the time to separate"
+    tip = "See what is wrong with the recording, and choose the channels, the time to separate and the files' offsets"
     add(
         "checkup", "inputs", "Check-up and channels…", tip, lambda: CheckupDialog(window, workspace).open(),
         shortcut="Ctrl+K", icon="check", needs="recording",
     )  # fmt: skip
-    workspace.project_replaced.connect(lambda: announce(workspace))
+    Announcer(window)
+    for signal in (workspace.project_changed, workspace.settings_changed):
+        signal.connect(lambda: workspace.project and workspace.listener.follow_channels(workspace.checkup))
     OutputMenu(window.commands.submenu("devices", "Sound output"), workspace)
     tip = "Choose where the sound goes"
     pop_up = partial(window.commands.pop_up, "Sound output")

@@ -7,6 +7,7 @@ import numpy as np
 
 from bssgui.dsp.arrays import Real
 from bssgui.dsp.beampatterns import steered
+from bssgui.engine.placement import why_no_direction
 from bssgui.gui.charts.beams import Beams, beams_of
 from bssgui.gui.charts.controls import FrequencyControl, PairControl
 from bssgui.gui.charts.model import Plot
@@ -48,8 +49,9 @@ class BeamsView(ChartView):
     def _show_controls(self, subject: Subject) -> None:
         self.frequency.show_subject(subject)
         self.pair.show_subject(subject)
-        for control in (self.pair, self.give):
-            control.setVisible(not subject.placed)
+        self.pair.setVisible(not subject.placed)
+        would_help = not why_no_direction(subject.checkup.recording, subject.channels, None)
+        self.give.setVisible(would_help and not subject.placed)
 
     def _clicked(self, plot: Plot, x: float, y: float) -> None:
         if self.sender() is not self.canvases["beams"]:
