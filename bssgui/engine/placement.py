@@ -39,5 +39,5 @@ def why_no_direction(recording: Recording, channels: Sequence[int], geometry: Ge
     if len(array_channels(recording, channels, geometry)) > 1:
         return None
     if geometry and len(geometry.placed(channels)) < 2:
-        return "no two microphones in use have positions"
+        return "no two microphones have positions"
     return "no two microphones share a clock"

@@ -15,6 +15,7 @@ from bssgui.engine.touches import Edit, Touches
 from bssgui.errors import InputError
 from bssgui.methods.catalogue import method_named
 from bssgui.methods.options import flag
+from bssgui.project.earlier_reading import is_outdated
 from bssgui.project.edit_records import edit_from_json, edit_to_json
 from bssgui.project.project import Project
 
@@ -86,7 +87,8 @@ def as_python(project: Project, result: Result) -> str:
 
 def needs_project_file(project: Project, result: Result) -> bool:
     """Whether the run took something, the recording or the references, that only the project file holds."""
-    return not project.recording.paths or method_named(result.settings.method).needs_references
+    in_files = project.recording.paths and not is_outdated(project.recording)
+    return not in_files or method_named(result.settings.method).needs_references
 
 
 def _settings(project: Project, result: Result) -> Settings:

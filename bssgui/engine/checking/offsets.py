@@ -50,7 +50,7 @@ def by_number(offsets_s: Offsets, files: Sequence[Recording]) -> tuple[float | N
     for file, value in zip(files, values, strict=True):
         if value is not None and (isinstance(value, bool) or not isinstance(value, Real)):
             raise refusal(value, f"The offset of {file_title(file)} must be a number of seconds")
-        if value is not None and not abs(float(value)) < _LARGEST_S:
+        if value is not None and not -_LARGEST_S < value < _LARGEST_S:
             raise refusal(value, f"The offset of {file_title(file)} must be under 12 hours")
     if len(files) == 1 and values[0]:
         raise InputError(

@@ -172,7 +172,7 @@ def map_chart(subject: Subject) -> Chart:
         (1.0,) * n_columns,
         ColourBar(_GAIN, colours),
         gap=0.5 if n_rows == 1 else 1.4,
-        remark=subject.direction_remark,
+        remark=subject.direction_remark.replace("\n", " "),
         legend=subject.legend,
     )
 

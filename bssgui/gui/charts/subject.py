@@ -75,9 +75,9 @@ class Subject:
     def direction_remark(self) -> str:
         """Why there is no direction whatever the positions, or which microphones it is from if clocks rule some out."""
         if why := why_no_direction(self.checkup.recording, self.channels, self.geometry):
-            return f"No directions:\n{why}"
+            return f"No directions: {why}"
         if self.geometry and len(self.placed) < len(self.geometry.placed(self.channels)):
-            return f"Mics {', '.join(str(channel + 1) for channel in self.placed)}\nshare a clock"
+            return f"Mics {', '.join(str(channel + 1) for channel in self.placed)} alone\nshare a clock"
         return ""
 
     @cached_property

@@ -6,8 +6,9 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QDoubleSpinBox, QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
-from bssgui.audio.multitrack import side_by_side
+from bssgui.audio.multitrack import files_of, side_by_side
 from bssgui.engine.checking.checkup import SHORTEST_S
+from bssgui.engine.checking.offsets import file_title
 from bssgui.errors import BssguiError, InputError
 from bssgui.gui.numerals import clock
 from bssgui.gui.sound.channel_ticks import ChannelTicks
@@ -15,10 +16,10 @@ from bssgui.gui.sound.offset_fields import OffsetFields
 from bssgui.gui.waiting import Cancelled, wait_for
 from bssgui.gui.widgets import button, describe, label, vbox, with_role
 from bssgui.gui.workspace import Workspace
-from bssgui.project.retiming import retimed
+from bssgui.project.retiming import main_file, retimed
 from bssgui.wording import counted
 
-_MEND = "Leave a microphone out while it thumps or crackles"
+_MEND = "Leave a microphone out for as long as it is bad"
 _RUNS_STAY = (
     "Your runs fit the old offsets, so they stay in this project, and a new one opens with the rest of your work."
 )
@@ -104,7 +105,8 @@ class CheckupDialog(QDialog):
             column.addWidget(strip)
         column.addSpacing(6)
         column.addWidget(self.channels)
-        column.addSpacing(4)
+        column.addSpacing(6)
+        column.addWidget(label("Thumps and crackle", "heading"))
         column.addWidget(self.mend)
         column.addSpacing(6)
         column.addWidget(label("Time to separate", "heading"))
@@ -141,6 +143,12 @@ class CheckupDialog(QDialog):
         remarks = [(each.text, "warning" if each.severity == "warning" else "notice") for each in others]
         return [(refusal, "error"), *remarks] if refusal else remarks
 
+    def _on_moving(self) -> str:
+        """What other offsets will mean for the work so far."""
+        main = file_title(files_of(self._checkup.recording)[main_file(self._checkup)])
+        marks = f"Your marks keep their place in {main}."
+        return " ".join([_RUNS_STAY] * bool(self._project.runs) + [marks] * bool(self._project.marks))
+
     def _refresh(self) -> None:
         checkup, fault, moved = self._checkup, "", False
         try:
@@ -154,5 +162,5 @@ class CheckupDialog(QDialog):
                 fault = "Tick at least two channels."
             elif self.stop.value() - self.start.value() < SHORTEST_S:
                 fault = f"Choose at least {SHORTEST_S} s."
-        with_role(self.hint, "warning").setText(fault or _RUNS_STAY * bool(moved and self._project.runs))
+        with_role(self.hint, "warning").setText(fault or self._on_moving() * moved)
         self.use.setEnabled(not fault and (moved or checkup.can_be_overruled))
