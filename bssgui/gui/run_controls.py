@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from bssgui.gui.asking import ask
+from bssgui.gui.asking import agrees_to_stop_run
 from bssgui.gui.commands import Commands
 from bssgui.gui.options_form import OptionsForm
 from bssgui.gui.widgets import Choice, Line, button, describe, hbox, label, tooltip, vbox, with_role
@@ -21,7 +21,6 @@ class RunControls(QWidget):
         self._workspace, self._commands = workspace, commands
         self.form: OptionsForm | None = None
         self._add_commands(commands)
-        workspace.guards.append(self._may_stop)
         self.sources = Choice("Sources", "How many talkers there are. Auto counts them.")
         self.sources.chosen.connect(self._choose_count)
         self.method = Choice("Method", "How to separate. Auto suits nearly every recording.")
@@ -95,14 +94,8 @@ class RunControls(QWidget):
             self._workspace.separate()
 
     def _cancel(self) -> None:
-        if self._may_stop():
+        if self._workspace.runner.spent_s < _WORTH_ASKING_S or agrees_to_stop_run(self.window()):
             self._workspace.runner.cancel()
-
-    def _may_stop(self) -> bool:
-        if self._workspace.runner.spent_s < _WORTH_ASKING_S:
-            return True
-        detail = "What it has done so far will be lost."
-        return ask(self.window(), "Stop the separation?", detail, "Stop it", "Let it run", risky=True) == "Stop it"
 
     def _choose_count(self, count: int | None) -> None:
         self._workspace.settings = replace(self._workspace.settings, n_sources=count)

@@ -70,7 +70,7 @@ def test_a_thump_is_not_said_to_be_mended_when_it_is_not():
     (mended,), (as_recorded,) = checkup.warnings, checkup.with_channels(None, mend=False).warnings
     assert mended.startswith("Channel 2") and "you chose" not in mended
     assert as_recorded.endswith(", but you chose to use it as recorded.")
-    assert "left out" not in as_recorded and "stand in" not in as_recorded
+    assert "left out" not in as_recorded
 
 
 def test_a_channel_with_no_position_is_left_out_unless_it_is_named():

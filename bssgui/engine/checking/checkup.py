@@ -21,7 +21,7 @@ SHORTEST_S = 0.5
 
 # Verdicts are known by their words, which is all that a saved project holds of them.
 _LEFT_OUT = ", so it is left out."
-_LEFT_OUT_FOR_A_WHILE = re.compile(r"(, so it is left out |; the other microphones stand in ).+")
+_LEFT_OUT_FOR_A_WHILE = re.compile(r", so it is left out .+")
 _COPY = re.compile(r"copy of channel (\d+)\b")
 _SILENT = "The recording is silent"
 

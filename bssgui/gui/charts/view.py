@@ -22,6 +22,8 @@ from bssgui.project.figures import VIEWS
 
 _ROOM_FOR_TWO_PX = 470
 _REST_MS = 300  # later than the lanes' own rehearsal, whose posteriors the charts then share
+_OVERDUE_MS = 200
+_OVERDUE = "Out of date: redrawing…"
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class ChartView(Panel):
         self._shown_by_choice = False
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self._refresh)
+        self._overdue = QTimer(self, singleShot=True, interval=_OVERDUE_MS)
+        self._overdue.timeout.connect(lambda: self.readout.setText(_OVERDUE))
         self._rehearsed: object = None
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self._rehearse)
@@ -152,6 +156,8 @@ class ChartView(Panel):
         asked = subject, names, self.workspace.theme, self.workspace.runner.running
         if asked != self._asked:
             self._asked = asked
+            if self.subject and not self._overdue.isActive():
+                self._overdue.start()
             self.workspace.tasks.cancel((self, "rehearsal"))
             self.workspace.tasks.run(self, lambda: _made(subject, names), lambda made: self._show(subject, made))
 
@@ -159,10 +165,11 @@ class ChartView(Panel):
         return subject_of(self.workspace)
 
     def _show(self, subject: Subject, made: dict[str, Chart] | str) -> None:
+        self._overdue.stop()
         if isinstance(made, str):
             self._need(made)
             return
-        if not self.subject or subject.block != self.subject.block:
+        if not self.subject or subject.block != self.subject.block or self.readout.text() == _OVERDUE:
             self.readout.setText(subject.block_text)
         self.subject = subject
         for name, chart in made.items():
@@ -204,6 +211,7 @@ class ChartView(Panel):
 
     def _forget(self) -> None:
         """Let go of the last recording, even while hidden."""
+        self._overdue.stop()
         self.workspace.tasks.cancel(self)
         self.workspace.tasks.cancel((self, "sound"))
         self.workspace.tasks.cancel((self, "rehearsal"))
