@@ -31,7 +31,8 @@ def array_channels(recording: Recording, channels: Sequence[int], geometry: Geom
             array.append(channel)
         else:
             arrays.append([channel])
-    return tuple(max(arrays, key=len, default=()))
+    largest = max(arrays, key=len, default=[])
+    return tuple(largest)
 
 
 def why_no_direction(recording: Recording, channels: Sequence[int], geometry: Geometry | None) -> str | None:

@@ -110,8 +110,8 @@ class Checkup:
         """The check-up that `to_json` gave, for the same files as they open, without measuring again."""
         channels, files = tuple(int(channel) for channel in data["channels"]), files_of(recording)
         findings = tuple(Finding(**each) for each in data["findings"])
-        typed = [by_number(data[name], files) if name in data else () for name in ("offsets_s", "measured_s")]
-        return cls(timed_from_json(recording, data), channels, findings, data["refusal"], *typed)
+        typed_s, known_s = (by_number(data[key], files) if key in data else () for key in ("offsets_s", "measured_s"))
+        return cls(timed_from_json(recording, data), channels, findings, data["refusal"], typed_s, known_s)
 
     def _of_placed(self, placed: Sequence[int]) -> Checkup:
         findings, kept = list(self.findings), [channel for channel in self.channels if channel in placed]

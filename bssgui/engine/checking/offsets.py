@@ -48,10 +48,9 @@ def by_number(offsets_s: Offsets, files: Sequence[Recording]) -> tuple[float | N
     elif len(values := as_items(offsets_s, _WANTED)) != len(files):
         raise InputError(f"The recording has {counted(len(files), 'file')}, not {len(values)}; give each an offset.")
     for file, value in zip(files, values, strict=True):
-        if value is not None and (isinstance(value, bool) or not isinstance(value, Real)):
-            raise refusal(value, f"The offset of {file_title(file)} must be a number of seconds")
-        if value is not None and not -_LARGEST_S < value < _LARGEST_S:
-            raise refusal(value, f"The offset of {file_title(file)} must be under 12 hours")
+        is_number = isinstance(value, Real) and not isinstance(value, bool)
+        if value is not None and not (is_number and abs(value) < _LARGEST_S):
+            raise refusal(value, f"The offset of {file_title(file)} must be a number of seconds, under 12 hours")
     if len(files) == 1 and values[0]:
         raise InputError(
             "An offset moves one file against others, so a single file takes only 0, "

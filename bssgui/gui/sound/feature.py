@@ -16,6 +16,10 @@ def install(window: MainWindow) -> None:
         workspace.listener.pause()
         RecordDialog(window, workspace).open()
 
+    def follow_channels() -> None:
+        if workspace.project:
+            workspace.listener.follow_channels(workspace.checkup)
+
     tip = "Record from a microphone array or an audio interface"
     window.welcome.add_button(add("record", "open", "Record…", tip, record, shortcut="Ctrl+Shift+R", icon="record"))
     window.add_tool("record", "Record", "left")
@@ -27,7 +31,7 @@ def install(window: MainWindow) -> None:
     )  # fmt: skip
     Announcer(window)
     for signal in (workspace.project_changed, workspace.settings_changed):
-        signal.connect(lambda: workspace.project and workspace.listener.follow_channels(workspace.checkup))
+        signal.connect(follow_channels)
     OutputMenu(window.commands.submenu("devices", "Sound output"), workspace)
     tip = "Choose where the sound goes"
     pop_up = partial(window.commands.pop_up, "Sound output")

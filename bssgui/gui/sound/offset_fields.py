@@ -43,16 +43,16 @@ class OffsetFields(QWidget):
         grid.setColumnStretch(3, 1)
         grid.setHorizontalSpacing(12)
         grid.setVerticalSpacing(4)
-        column = vbox(self, spacing=8, margins=(0, 0, 0, 0))
-        column.addWidget(label("Offsets" if len(self._files) > 1 else "Offset", "heading"))
-        column.addWidget(label(advice, "muted", wrap=True))
-        column.addLayout(grid)
+        rows = vbox(self, spacing=8, margins=(0, 0, 0, 0))
+        rows.addWidget(label("Offsets" if len(self._files) > 1 else "Offset", "heading"))
+        rows.addWidget(label(advice, "muted", wrap=True))
+        rows.addLayout(grid)
         for number, start_s in checkup.typed_s.items():
             self.fields[number].setText(f"{typeset(time_text(start_s))} s")
 
     def typed_s(self) -> dict[int, float]:
         """By file number. What cannot be used raises InputError."""
-        typed_s = {}
+        typed_s: dict[int, float] = {}
         for number, field in enumerate(self.fields):
             try:
                 typed_s |= {number: read_offset(field.text())} if field.text().strip() else {}
