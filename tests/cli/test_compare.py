@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -33,12 +34,13 @@ def test_it_gives_the_figures_of_python_and_of_the_raw_microphones(command, stud
     rows = list(csv.DictReader(ran.out.splitlines()))
     means = {(row["scene"], row["run"]): row for row in rows if row["reference"] == "Mean"}
     assert ran.status == 0 and len(means) == 8
+    first, second = str(Path("set/=a")), str(Path("set/b/c"))
     references, room = sorted(study.glob("=a/talker*")), scenes.tiny()
     expected = bssgui.score(references, bssgui.separate(study / "=a" / "mix.wav", method="mbuss", n_sources=2)).means
-    assert {key: float(means["set/=a", "mbuss"][key]) for key in expected} == pytest.approx(expected, abs=1e-3)
+    assert {key: float(means[first, "mbuss"][key]) for key in expected} == pytest.approx(expected, abs=1e-3)
     raw_db = 10 * np.log10(np.sum(room.images**2, axis=2) / np.sum((room.mixture - room.images) ** 2, axis=2))
-    assert float(means["set/=a", "Unprocessed"]["snr"]) == pytest.approx(raw_db.max(axis=1).mean(), abs=0.01)
-    assert float(means["set/=a", "tool/*"]["snr"]) - float(means["set/b/c", "tool/*"]["snr"]) == pytest.approx(
+    assert float(means[first, "Unprocessed"]["snr"]) == pytest.approx(raw_db.max(axis=1).mean(), abs=0.01)
+    assert float(means[first, "tool/*"]["snr"]) - float(means[second, "tool/*"]["snr"]) == pytest.approx(
         6, abs=0.1
     )
 

@@ -43,7 +43,7 @@ def texts(svg):
 
 
 def test_a_pdf_is_drawn_with_no_display_and_has_real_type(saved, tmp_path):
-    plain = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "QT_QPA_PLATFORM")}
+    plain = {name: value for name, value in os.environ.items() if name != "DISPLAY" and not name.startswith("QT_")}
     command = [sys.executable, "-m", "bssgui", "figure", saved, "-o", tmp_path / "f.pdf", "--views", "scatter"]
     subprocess.run(command, env=plain, check=True)
     pdf = (tmp_path / "f.pdf").read_bytes()

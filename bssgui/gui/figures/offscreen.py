@@ -1,10 +1,11 @@
 """Draws a figure or an animation with no window, for the command line."""
 
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QFont, QGuiApplication
 
 from bssgui.engine.result import Result
 from bssgui.errors import InputError
@@ -20,8 +21,7 @@ def draw(
     project: Project, result: Result | None, figure: Figure, path: Path, report: Callable[[float], object]
 ) -> None:
     if QGuiApplication.instance() is None:
-        # It is needed for its fonts, and on Windows the offscreen platform finds none. Qt keeps it alive.
-        QGuiApplication(["bssgui", "-platform", "windows" if sys.platform == "win32" else "offscreen"])
+        _start_qt()
     display = Display(**figure.display)
     for name, value, allowed in (("scale", display.scale, SCALES), ("colour map", display.colour_map, COLOUR_MAPS)):
         if value not in allowed:
@@ -47,3 +47,12 @@ def draw(
         save_film(project, subject, figure.views, figure.view_s, path, report)
     else:
         compose(project, subject, figure.views, figure.view_s, figure.width_cm).save(path)
+
+
+def _start_qt() -> None:
+    """For its fonts. On Windows the offscreen platform must be told where they are, and which is the system's."""
+    if sys.platform == "win32":
+        os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
+    QGuiApplication(["bssgui", "-platform", "offscreen"])  # Qt keeps it alive
+    if sys.platform == "win32":
+        QGuiApplication.setFont(QFont(["Segoe UI", "Arial", "DejaVu Sans"]))
