@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 from dataclasses import replace
@@ -51,7 +52,13 @@ def as_command(project: Project, result: Result) -> str:
         words += [f"--strength={touches.strength}"]
     for edit in touches.edits:
         words += ["--edit", json.dumps(edit_to_json(edit), separators=(",", ":"))]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return " ".join(map(_quoted_for_windows, words)) if os.name == "nt" else shlex.join(words)
+
+
+def _quoted_for_windows(word: str) -> str:
+    """Python quotes only for spaces, and cmd would cut a name such as Q&A.wav in two."""
+    quoted = subprocess.list2cmdline([word])
+    return f'"{quoted}"' if quoted == word and re.search(r"[&|<>^]", word) else quoted
 
 
 def as_python(project: Project, result: Result) -> str:

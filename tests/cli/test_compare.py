@@ -40,9 +40,7 @@ def test_it_gives_the_figures_of_python_and_of_the_raw_microphones(command, stud
     assert {key: float(means[first, "mbuss"][key]) for key in expected} == pytest.approx(expected, abs=1e-3)
     raw_db = 10 * np.log10(np.sum(room.images**2, axis=2) / np.sum((room.mixture - room.images) ** 2, axis=2))
     assert float(means[first, "Unprocessed"]["snr"]) == pytest.approx(raw_db.max(axis=1).mean(), abs=0.01)
-    assert float(means[first, "tool/*"]["snr"]) - float(means[second, "tool/*"]["snr"]) == pytest.approx(
-        6, abs=0.1
-    )
+    assert float(means[first, "tool/*"]["snr"]) - float(means[second, "tool/*"]["snr"]) == pytest.approx(6, abs=0.1)
 
 
 def test_a_blind_method_is_not_given_the_references(command, study, monkeypatch):

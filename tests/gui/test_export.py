@@ -1,4 +1,3 @@
-import shlex
 import threading
 
 import numpy as np
@@ -12,6 +11,7 @@ from bssgui.engine.result import Result
 from bssgui.gui.files.export_dialog import ExportDialog
 from bssgui.gui.files.queue import QueueDialog
 from tests.gui.dialogs import answering
+from tests.shell import words_of
 from tests.takes import EDITS, listing, read_tracks, write_take
 
 
@@ -96,7 +96,7 @@ def test_the_copied_command_gives_the_window_s_samples(separated, workspace, tmp
     monkeypatch.chdir(tmp_path)
     with answering("Save", tmp_path / "p"):
         separated.commands.actions["copy command"].trigger()
-    assert main(shlex.split(QGuiApplication.clipboard().text())[1:]) == 0
+    assert main(words_of(QGuiApplication.clipboard().text())) == 0
     assert np.array_equal(read_tracks(tmp_path / "separated"), workspace.result.tracks())
 
 

@@ -1,5 +1,3 @@
-import shlex
-
 import numpy as np
 import pytest
 
@@ -13,6 +11,7 @@ from bssgui.project.reproduce import as_command, as_python
 from bssgui.project.simulated import simulate
 from bssgui.project.storage import save
 from tests import scenes
+from tests.shell import words_of
 from tests.takes import EDITS, listing, read
 
 FUSSY = Settings("mbuss", 2, (1, 0), (1e-5, 1.9), (Mark(1, 1e-7, 2 / 3),), 3, {"alignment": False, "weighting": 0.25})
@@ -25,7 +24,7 @@ def reproduced(request, tmp_path, monkeypatch):
 
     def run(project, result, labels=("source1", "source2", "residual")):
         if request.param == "command":
-            assert main(shlex.split(as_command(project, result))[1:]) == 0
+            assert main(words_of(as_command(project, result))) == 0
         else:
             exec(as_python(project, result), {})
         assert len(listing(tmp_path / "separated")) == len(labels)

@@ -96,7 +96,6 @@ class RecordDialog(QDialog):
         self._folder = Path(str(QSettings().value("record/folder", music)))
 
         self.device = Choice("Input", "The microphone array or audio interface to record from")
-        self.device.keep_narrow(24)
         self.device.chosen.connect(self._offer_inputs)
         self.channels = describe(QSpinBox(minimum=1), "Channels", "How many inputs to record")
         self.channels.setKeyboardTracking(False)
