@@ -1,4 +1,5 @@
 import shutil
+import sys
 import threading
 from dataclasses import replace
 
@@ -18,6 +19,8 @@ from tests.gui.driver import Driver
 from tests.takes import EDITS, QUICK, write_take
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
+
+moves_an_open_file = pytest.mark.skipif(sys.platform == "win32", reason="Windows moves no file that is open")
 
 
 @pytest.fixture
@@ -121,6 +124,7 @@ def test_a_recording_is_not_replaced_under_a_dialog(user, workspace, worked, fin
     user.wait(lambda: workspace.project.scene)
 
 
+@moves_an_open_file
 def test_moved_audio_is_asked_for(user, workspace, saved, tmp_path):
     moved = (tmp_path / "talk.wav").rename(tmp_path / "renamed.wav")
     with answering("Find it…", moved) as asked:
@@ -137,6 +141,7 @@ def test_saving_does_not_make_a_folder_that_has_been_renamed_again(window, worke
     assert worked.path == tmp_path / "p.bssgui" and not (tmp_path / "old name").exists()
 
 
+@moves_an_open_file
 def test_files_are_offered_in_the_recordings_folder_after_it_is_renamed(user, workspace, tmp_path):
     user.drop(write_take(tmp_path / "week 1" / "talk [a].wav"))
     write_take(tmp_path / "another" / "talk [a].wav", gain=0.5)
@@ -175,7 +180,8 @@ def test_unsaved_work_is_offered_after_a_crash_and_only_then(qtbot, user, window
     user.wait(lambda: any("Ann" in index.read_text() for index in root.glob("*/index.json")))
     user.settle()
     (folder,) = root.iterdir()
-    shutil.copytree(folder, root / "crashed")  # what a dead process leaves: the files, and no lock on them
+    # A dead process leaves the files, and no lock on them.
+    shutil.copytree(folder, root / "crashed", ignore=shutil.ignore_patterns("lock"))
 
     later = Driver(qtbot, build_window())
     qtbot.addWidget(later.window, before_close_func=lambda window: window.workspace.guards.clear())

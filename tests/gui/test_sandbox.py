@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -164,7 +165,7 @@ def test_presets_bring_their_room_and_method(workspace, sandbox):
 
 
 def test_a_scene_with_the_users_voice_is_saved_and_outlives_the_file(user, workspace, sandbox, tmp_path, monkeypatch):
-    path = tmp_path / "<b>Zoé & co.wav"
+    path = tmp_path / ("Zoé & co.wav" if sys.platform == "win32" else "<b>Zoé & co.wav")
     samples, rate = read_voice("garden")
     soundfile.write(path, np.stack([0 * samples, samples], axis=1), rate)
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
