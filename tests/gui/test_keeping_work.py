@@ -1,11 +1,14 @@
 """Nothing that the user has done or started is dropped without a word."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel, QPushButton
 
+from bssgui.engine.exporting.export import Export
 from bssgui.engine.exporting.export_options import ExportOptions
 from bssgui.engine.regions import Rectangle
 from bssgui.engine.touches import RESIDUAL, Move, Touches
@@ -250,3 +253,13 @@ def test_the_queue_shows_the_options_of_a_run_that_was_chosen_to_listen_to(user,
     workspace.show_run(workspace.project.runs[0])
     assert queue.options.text().endswith("seed 3")
     user.qtbot.keyClick(queue, Qt.Key.Key_Escape)
+
+
+def test_what_an_export_has_to_say_is_shown(user, separated, workspace, tmp_path, monkeypatch):
+    write, notes = Export.write, ("One more file holds speech that is in no track.", "Another holds an early start.")
+    monkeypatch.setattr(Export, "write", lambda *arguments: replace(write(*arguments), notes=notes))
+    workspace.requested.emit("export")
+    dialog = separated.findChild(ExportDialog)
+    dialog.form.folder_field.setText(str(tmp_path / "out"))
+    user.click(dialog.go)
+    assert separated.notices.texts[-1].endswith(" ".join(notes))

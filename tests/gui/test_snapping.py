@@ -11,6 +11,7 @@ import bssgui
 from bssgui.engine.regions import Rectangle
 from bssgui.engine.touches import RESIDUAL
 from bssgui.gui.display import SCALES
+from bssgui.gui.listening import MIXTURE
 from bssgui.gui.tools.repair import Repair
 from bssgui.project.edit_records import edit_from_json, edit_to_json
 from tests import scenes
@@ -36,7 +37,7 @@ def repair(user, window):
 def draw(user, tool, *points):
     """In the mixture's lane, through pixels."""
     user.workspace.requested.emit(f"tool {tool}")
-    canvas, places = user.canvas(-2), [QPoint(round(x), round(y)) for x, y in points]
+    canvas, places = user.canvas(MIXTURE), [QPoint(round(x), round(y)) for x, y in points]
     user.qtbot.mousePress(canvas, Qt.MouseButton.LeftButton, pos=places[0])
     for place in places[1:]:
         user.qtbot.mouseMove(canvas, place)
@@ -50,7 +51,7 @@ def exported_voices(workspace, folder):
 
 def test_a_repair_from_near_the_edges_leaves_nothing_in_the_files(user, workspace, repair, tmp_path):
     whole = exported_voices(workspace, tmp_path / "whole")
-    plot = user.canvas(-2).plot
+    plot = user.canvas(MIXTURE).plot
     top, bottom, left, right = plot.rect.top() + 5, plot.rect.bottom() - 5, plot.rect.left() + 5, plot.rect.right() - 5
     for scale in SCALES:
         workspace.display = replace(workspace.display, scale=scale, top_hz=4000.0 if scale == "mel" else 8000.0)
@@ -74,7 +75,7 @@ def test_a_repair_from_near_the_edges_leaves_nothing_in_the_files(user, workspac
 
 
 def test_only_the_side_that_is_near_an_edge_snaps(user, workspace, repair):
-    plot = user.canvas(-2).plot
+    plot = user.canvas(MIXTURE).plot
     draw(user, "rectangle", (plot.x(0.5), plot.rect.bottom() - 2), (plot.x(0.7), plot.rect.bottom() - 7))
     draw(user, "rectangle", (plot.x(0.5), plot.y(2000)), (plot.x(0.7), plot.y(6000)))
     thin, middle = (edit.region for edit in workspace.result.touches.edits)
@@ -84,6 +85,12 @@ def test_only_the_side_that_is_near_an_edge_snaps(user, workspace, repair):
 
 def test_the_edge_of_a_zoomed_view_is_no_end_of_the_recording(user, workspace, repair):
     workspace.selection.view_s = (0.5, 1.0)
-    rect = user.canvas(-2).plot.rect
+    rect = user.canvas(MIXTURE).plot.rect
     draw(user, "rectangle", (rect.left() - 2, rect.top() + 3), (rect.right() - 3, rect.bottom() - 3))
     assert workspace.result.touches.edits[0].region == Rectangle(0.5, 1.0)
+
+
+def test_dragging_one_edge_of_a_selection_leaves_the_other_even_out_of_sight(user, opened, workspace):
+    workspace.selection.span_s, workspace.selection.view_s = (0.2, 1.5), (1.0, 2.0)
+    user.drag(MIXTURE, (1.5, 1000), (1.995, 1000))
+    assert workspace.selection.span_s == pytest.approx((0.2, 2.0))

@@ -98,6 +98,7 @@ class Canvas(TimeStrip):
         )
         if self._drag.shape == "span" and (other_s := self._far_edge_s(position)) is not None:
             self._drag.points.append(QPointF(plot.x(other_s), position.y()))
+            self._drag.anchored = True
         self._drag.add(position)
         self.update()
 

@@ -42,6 +42,8 @@ class Drag:
     radius_px: float
     duration_s: float
     points: list[QPointF] = field(default_factory=list)
+    anchored: bool = False
+    """Whether the first point is the far edge of an earlier selection, which stays where it is, even out of sight."""
 
     @property
     def is_click(self) -> bool:
@@ -62,6 +64,8 @@ class Drag:
         if self.shape == "lasso":
             return Lasso(self._places(self._snapped(self.points)), edges=self._edges(self._snapped(self.points), 0))
         corners = self._snapped([self.points[0], self.points[-1]])
+        if self.anchored:
+            corners[0] = self.points[0]
         (start_s, stop_s), (low_hz, high_hz) = map(sorted, zip(*self._places(corners), strict=True))
         sides = {"start_s": start_s, "stop_s": stop_s, "low_hz": low_hz, "high_hz": high_hz}
         reached = [side for side, edge in zip(sides, self._edges(corners, 0), strict=True) if edge is not None]

@@ -108,7 +108,12 @@ class Studio(QObject):
 
     @property
     def _lags(self) -> bool:
-        """Another view of the same sound does not count, as the old pictures are moved into place for it."""
+        """Another view of the same sound does not count, as the old pictures are moved into place for it.
+
+        Nor does a run that is going: its pictures are always a little behind, and the tag would flicker.
+        """
+        if self._workspace.runner.running and not self._workspace.runner.paused:
+            return False
         return bool(self._shown and self._wanted and _subject(self._shown.request) != _subject(self._wanted))
 
     def _draw_outline(self, request: Request) -> None:
