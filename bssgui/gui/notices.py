@@ -16,6 +16,7 @@ class Notices(QWidget):
         self._silence = ""
         self._layout = vbox(self, spacing=1, margins=(0, 0, 0, 0))
         workspace.noticed.connect(self.add)
+        workspace.withdrawn.connect(self.withdraw)
         workspace.project_replaced.connect(self.clear)
         workspace.listener.failed.connect(lambda sentence: setattr(self, "_silence", sentence))
         workspace.listener.changed.connect(self._sound_is_back)

@@ -140,3 +140,12 @@ def test_offsets_are_read_as_people_type_them():
     for text in ("", "soon", "nan", "1:75", "1,000.5", "1:02 ms", "--1"):
         with pytest.raises(InputError, match="An offset is a time"):
             read_offset(text)
+
+
+def test_an_offset_of_0_leaves_a_late_channel_as_it_was_recorded():
+    samples = scenes.array().mixture.copy()
+    samples[1] = np.pad(samples[1], (8000, 0))[:-8000]
+    timed = check(ArrayRecording(samples, 16_000))
+    assert not np.array_equal(timed.recording.read(), samples)
+    as_told = check(timed.recording, offsets_s=[0])
+    assert np.array_equal(as_told.recording.read(), samples) and "as you asked" in as_told.findings[-1].text

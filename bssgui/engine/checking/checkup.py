@@ -188,6 +188,7 @@ def check(
         require_overlap(recording, typed_s)
     else:
         recording = files[0]
+        findings += [Finding("Its channels are left as they were recorded, as you asked.", "note")] * len(typed_s)
     names = channel_names(recording)
     channels, refusal = useful_channels(recording, healths, findings, tick)
     recording = channels_in_step(recording, channels, findings, tick, typed_s)
