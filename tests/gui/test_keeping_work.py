@@ -220,6 +220,7 @@ def test_names_and_repairs_without_a_voice_are_told(user, window, workspace):
     (lost,) = {"Ann", "Bob", "Cy"} - set(workspace.result.touches.names)
     assert f"is clearly {lost}." in window.notices.texts[0]
     workspace.requested.emit("carry")
+    assert len(window.notices.texts) == 2
     assert window.notices.texts[-1].startswith("Carried over 2 repairs. Left out 1 repair (at 0:0")
 
 
