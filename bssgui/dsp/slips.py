@@ -99,7 +99,7 @@ class Links:
         self.weights = (likeness - _SAME_PATTERN) ** 2
         for end in (self.earlier, self.later):
             np.maximum.at(self._best, end, likeness)
-        self._kept = likeness > 0.85 * np.maximum(self._best[self.earlier], self._best[self.later])
+        self._kept = likeness / np.maximum(self._best[self.earlier], self._best[self.later])
         self._roomy = found.roomy[self.earlier] & found.roomy[self.later]
         self.clear, self.heard_s = found.clear, shifts_s - found.leads_s
         """`heard_s` is the shift that brings each probe's strongest sound into step."""
@@ -123,13 +123,13 @@ class Links:
         """Whether patterns with echoes in them stay as alike across much of this slip as they ever are."""
         across_s = self._across(shifts_s)
         far = np.abs(across_s) > min(_STEP_S, self.range_s(shifts_s) / 2)
-        kept = self._kept & (np.abs(self.slips_s - across_s) < self._felt_s) & self._roomy
+        kept = (self._kept > 0.85) & (np.abs(self.slips_s - across_s) < self._felt_s) & self._roomy
         return bool(self.weights @ (far & kept) > _LEAST_WEIGHT / 2)
 
     def by_a_walker(self, shifts_s: Real) -> bool:
         """Whether patterns are seen to fade wherever this slip grows."""
         far = np.abs(self._across(shifts_s)) > _STEP_S / 2
-        return bool(far.sum() > 2 and not self._kept[far].any())
+        return bool(far.sum() > 2 and self._kept[far].max() < 0.72)
 
     def curve(self, shifts_s: Real, reach_s: float) -> Real:
         """The shifts that suit the links with the fewest changes of rate, by reweighted least squares from these.

@@ -86,6 +86,14 @@ def test_a_followed_track_is_the_one_that_a_shared_clock_would_have_given_even_i
     assert np.sum((checkup.recording.read()[1] - mixture[1]) ** 2) < 0.02 * np.sum(mixture[1] ** 2)
 
 
+@pytest.mark.parametrize("lost_s", [0.01, 1.5])
+def test_a_file_that_lost_sound_and_was_padded_to_the_length_of_the_other_is_brought_into_step(lost_s):
+    mixture = scenes.podcast(duration_s=24).mixture
+    padded = np.append(mixture[1, : 15 * RATE], later(mixture[1, 15 * RATE :], -lost_s))
+    (cut,) = check(opened(mixture[0], padded)).recording.timings[1].cuts
+    assert (cut.stop_s, cut.timing.start_s) == (pytest.approx(15, abs=0.6), pytest.approx(lost_s, abs=1e-4))
+
+
 def test_the_files_of_a_recorder_whose_rate_changes_keep_one_timing():
     mixture = scenes.meeting(duration_s=24).mixture
     others = (read_at(channel, 0.3 + CLOCKS_S["a ramp"]) for channel in mixture[2:])

@@ -32,19 +32,19 @@ def files_in_step(
     microphones: dict[int, Microphone] = {}
     faint: dict[int, Microphone] = {}
     for number, channels in enumerate(ranges):
-        best = max(
-            channels, key=lambda channel: (healths[channel].loud > 0, channel not in doubtful, healths[channel].loud)
-        )
-        if healths[best].loud and len(typed) < len(files):
-            microphone = Microphone(files[number], best - channels.start, tick, healths[best].loud)
-            (faint if best in doubtful else microphones)[number] = microphone
+        live = [channel for channel in channels if healths[channel].loud]
+        sure = [channel for channel in live if channel not in doubtful]
+        if live and len(typed) < len(files):
+            # The loudest of many channels may be so because it is faulty.
+            usual = sorted(sure or live, key=lambda channel: healths[channel].loud)[len(sure or live) // 2]
+            microphone = Microphone(files[number], usual - channels.start, tick, healths[usual].loud)
+            (microphones if sure else faint)[number] = microphone
     found = zip(microphones, bring_into_step(list(microphones.values())), strict=True)
     timed = {number: timing for number, timing in found if timing} or {next(iter(microphones), 0): Timing()}
     main = min(timed, key=lambda number: (timed[number] != Timing(), timed[number].doubt))
     for number, microphone in faint.items():
-        if not any(alike(files[number], files[other]) for other in timed if other != main) and (
-            timing := at_a_glance(microphones[main], microphone)
-        ):
+        has_twin = any(alike(files[number], files[other]) for other in timed if other != main)
+        if microphones and not has_twin and (timing := at_a_glance(microphones[main], microphone)):
             timed[number] = timing
     timings = [typed.get(n) or timed.get(n) or _unheard(file, files, timed) for n, file in enumerate(files)]
     recording = Multitrack(files, timings)

@@ -65,13 +65,8 @@ def _untimed_speech(first: Microphone, second: Microphone, runs: list[list[Part]
         return float(np.mean(levels > np.quantile(usual, 0.75) / 2)) * (edges_s[2 * gap + 1] - edges_s[2 * gap])
 
     tracks = (first, first_s), (second, [*second_s, second.whole_s[1]])
-    return any(all(loud_s(*track, gap) > _UNTIMED_S for track in tracks) for gap in range(len(runs) + 1))
-
-
-def without_pauses(first: Microphone, second: Microphone) -> Timing:
-    """The second's timing if it seems to be in step, but its clock may yet wander or lose a little."""
-    parts = followed(first, second, Timing(), overlap_s(Timing(), first.whole_s, second.whole_s))
-    return _as_one(parts) if parts else Timing()
+    gaps = [gap for gap in range(len(runs) + 1) if first_s[2 * gap + 1] - first_s[2 * gap] > _UNTIMED_S]
+    return any(all(loud_s(*track, gap) > _UNTIMED_S for track in tracks) for gap in gaps)
 
 
 def _as_one(parts: list[Part]) -> Timing:
@@ -146,7 +141,7 @@ def _jump_s(before: Part, after: Part) -> float:
 def _refined(first: Microphone, second: Microphone, part: Part) -> Part:
     """Measured on its own sound alone."""
     timing = refine(first, second, part.timing, (part.start_s + part.stop_s) / 2, (part.start_s, part.stop_s))
-    return replace(part, timing=timing or part.timing)
+    return replace(part, timing=replace(timing or part.timing, doubt=part.timing.doubt))
 
 
 def _joined(first: Microphone, second: Microphone, before: Part, run: list[Part]) -> list[Part]:

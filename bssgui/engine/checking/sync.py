@@ -16,7 +16,7 @@ from bssgui.engine.checking.matching import (
     overlap_s,
     refine,
 )
-from bssgui.engine.checking.pauses import with_pauses, without_pauses
+from bssgui.engine.checking.pauses import with_pauses
 
 _MOST_ANCHORS = 3
 _GLANCE_S = 60.0
@@ -51,7 +51,9 @@ def bring_into_step(microphones: Sequence[Microphone]) -> list[Timing | None]:
             if member == main or doubt == "echo":
                 timings[member] = replace(timing, doubt="" if member == main else doubt)
             elif twin == main:
-                timings[member] = without_pauses(microphones[main], microphones[member])
+                # It may have lost sound and been padded. If nothing shows that, it is of the main recorder.
+                found = with_pauses(microphones[main], microphones[member], timing)
+                timings[member] = found if found.cuts or found.bends else timing
             else:
                 rough = replace(timing, doubt=doubt)
                 timings[member] = timings.get(twin) or with_pauses(microphones[main], microphones[member], rough)
