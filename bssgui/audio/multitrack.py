@@ -229,6 +229,20 @@ def _missed_s(file: Recording, timing: Timing, start_s: float, length_s: float) 
     return [(start_s, stop_s) for start_s, stop_s in edges_s.tolist() if stop_s - start_s > TOO_SHORT_FOR_A_WORD_S]
 
 
+def gaps(recording: Recording) -> list[tuple[int, int, int]]:
+    """Where a channel is silent because its recorder was not running: the channel, and from and to which sample."""
+    whole, found = side_by_side(recording), []
+    for file, timing, channels in zip(whole.tracks, whole.timings, channel_ranges(whole.tracks), strict=True):
+        parts = timing.parts(timing.start_s, timing.end_s(file))
+        edges_s = np.array([-np.inf, *(time_s for _, *ends_s in parts for time_s in ends_s), np.inf])
+        for channel in channels:
+            edges = np.rint((edges_s - whole.late_s.get(channel, 0)) * whole.sample_rate).clip(0, whole.n_samples)
+            found += [
+                (channel, start, stop) for start, stop in edges.astype(int).reshape(-1, 2).tolist() if start < stop
+            ]
+    return found
+
+
 def timing_to_json(recording: Recording) -> dict[str, Any]:
     """The entries of a check-up that say how the files and channels were brought into step; none for a plain file."""
     whole = side_by_side(recording)

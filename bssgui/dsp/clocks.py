@@ -88,20 +88,20 @@ def match_onsets(first: Real, second: Real, most_drift: float, stretch_s: float)
 
 
 def spectra_at(
-    read: Callable[[int, int], Real], sample_rate: int, centres_s: Real, speed: float, level: float
+    read: Callable[[int, int], Real], sample_rate: int, centres_s: Real, speed: float, level: float, frame_s: float
 ) -> Complex:
-    """(frame, bin) for frames of `FRAME_S` at rising times, which may lie between the samples that `read` gives.
+    """(frame, bin) for frames of `frame_s` at rising times, which may lie between the samples that `read` gives.
 
     Bins are the same at any rate, so nothing is resampled. Only a clock whose `speed` is far out needs another size.
     Samples are divided by `level`, or with 0 by their peak.
     """
-    size = round(FRAME_S * sample_rate * (1 + round((speed - 1) / 500e-6) * 500e-6))
+    size = round(frame_s * sample_rate * (1 + round((speed - 1) / 500e-6) * 500e-6))
     exact = centres_s * sample_rate - size / 2
     starts = np.rint(exact).astype(int)
     samples = read(starts[0], starts[-1] + size)
     frames = sliding_window_view(samples / (level or np.abs(samples).max() + 1e-37), size)[starts - starts[0]]
-    spectra = scipy.fft.rfft(frames * _window(size))[:, : round(min(_TOP_HZ, sample_rate / 2) * FRAME_S)]
-    return delayed(spectra, (exact - starts) / sample_rate)
+    spectra = scipy.fft.rfft(frames * _window(size))[:, : round(min(_TOP_HZ, sample_rate / 2) * frame_s)]
+    return delayed(spectra, (exact - starts) / sample_rate * FRAME_S / frame_s)
 
 
 @cache
@@ -119,7 +119,7 @@ def drift_within(phases: Complex) -> float:
     """Roughly how much the second clock gains in a second, from half-overlapping `phases`; 0 unless plain."""
     turned = np.concatenate([np.sum(phases[gap:] * phases[:-gap].conj(), axis=0) for gap in range(2, len(phases))])
     scores = (_turns(*phases.shape) @ turned).real
-    plain = scores.max() > 1.1 * scores[len(scores) // 2] + 3 * np.linalg.norm(turned) / np.sqrt(2)
+    plain = scores.max() > 1.1 * scores[len(scores) // 2] + 3 * np.linalg.norm(turned)
     return float(_DRIFTS[scores.argmax()]) if plain else 0.0
 
 
@@ -166,6 +166,18 @@ def lead(cross: Complex) -> tuple[float, float]:
     middle = np.percentile(talkers, [10, 90]).mean() if len(talkers) else strongest
     spread = np.median(np.abs(pooled)) / 0.6745
     return float((middle - _N_LAGS // 2) * LAG_STEP_S), float(abs(pooled[strongest]) / (spread + TINY))
+
+
+def change_point(before: Complex, after: Complex, n_known: int) -> float:
+    """After how many frames the `phases` by one timing stop holding, and those by another start to.
+
+    The first `n_known` frames are known to go by the one, and as many at the end by the other.
+    """
+    usual = before[:n_known].sum(axis=0) + after[-n_known:].sum(axis=0)
+    gains = ((before - after)[n_known:-n_known] @ usual.conj()).real
+    totals = np.cumulative_sum(gains, dtype=float, include_initial=True)
+    # In a silence any place is as good, so the middle of it is taken.
+    return n_known + float(np.median(np.flatnonzero(totals >= totals.max() - 0.02 * np.ptp(totals))))
 
 
 def is_in_step(cross: Complex, reach_s: float) -> bool:

@@ -5,7 +5,16 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bssgui.audio.multitrack import Cut, Multitrack, Timing, on_one_clock, outside, timed_from_json, timing_to_json
+from bssgui.audio.multitrack import (
+    Cut,
+    Multitrack,
+    Timing,
+    gaps,
+    on_one_clock,
+    outside,
+    timed_from_json,
+    timing_to_json,
+)
 from bssgui.audio.recording import ArrayRecording
 
 RATE = 100
@@ -29,6 +38,16 @@ def test_every_sample_is_either_on_the_time_axis_or_listed_as_outside_it(start_s
     assert not outside(recording) or start_s < 0 or pause_s < 0 or late_s
     again = timed_from_json(Multitrack(recording.tracks), json.loads(json.dumps(timing_to_json(recording))))
     np.testing.assert_array_equal(again.read(), recording.read())
+
+
+def test_the_gaps_are_just_where_a_channel_has_no_samples():
+    timing = Timing(1, 0, (Cut(4, 4.5, Timing(1.5)),))
+    recording = Multitrack([counting(2, 12), counting(1)], [Timing(), timing], {1: 0.2})
+    silent = np.zeros((3, recording.n_samples), bool)
+    for channel, start, stop in gaps(recording):
+        silent[channel, start:stop] = True
+    np.testing.assert_array_equal(silent, recording.read() == 0)
+    assert silent.any(axis=1).tolist() == [False, True, True]
 
 
 def test_only_channels_that_were_not_moved_against_each_other_are_on_one_clock():

@@ -115,7 +115,7 @@ def test_every_part_of_a_paused_recorder_is_brought_into_step(checked, make, pau
     mixture = make(duration_s=24).mixture
     checkup = checked(mixture[0], without(mixture[1], *pauses_s))
     cuts = checkup.recording.timings[1].cuts
-    assert [cut.stop_s for cut in cuts] == pytest.approx([start_s for start_s, _ in pauses_s], abs=0.6)
+    assert [cut.stop_s for cut in cuts] == pytest.approx([start_s for start_s, _ in pauses_s], abs=0.2)
     assert sum("1.wav was paused" in finding.text for finding in checkup.findings) == len(pauses_s)
     wrong = without(checkup.recording.read(0, 24 * RATE)[1] - mixture[1], *((a - 0.4, b + 0.4) for a, b in pauses_s))
     assert np.sum(wrong**2) < 0.01 * np.sum(mixture[1] ** 2)

@@ -54,7 +54,11 @@ class Microphone:
     def _probe(self, timing: Timing, start_s: float, level: float = 0.0) -> Complex:
         """(frame, bin) for `PROBE_S` of the common axis."""
         centres_s = start_s + np.arange(clocks.FRAME_S / 2, PROBE_S - clocks.FRAME_S / 4, clocks.FRAME_S / 2)
-        return clocks.spectra_at(self._read, self.track.sample_rate, timing.own_s(centres_s), timing.speed, level)
+        return self.spectra(timing, centres_s, clocks.FRAME_S, level)
+
+    def spectra(self, timing: Timing, centres_s: Real, frame_s: float, level: float = 0.0) -> Complex:
+        own_s = timing.own_s(centres_s)
+        return clocks.spectra_at(self._read, self.track.sample_rate, own_s, timing.speed, level, frame_s)
 
     def levels(self, times_s: Real) -> Real:
         """Of a twentieth of a second at each of these times, with the bass played down."""
@@ -168,7 +172,13 @@ def _at_its_rate(first: Microphone, second: Microphone, timing: Timing, centre_s
     if np.count_nonzero(np.abs(drifts) >= _USUAL_DRIFT) < len(drifts) / 4:
         return timing
     drift = np.quantile(drifts[drifts != 0], 0.5, method="nearest")
-    return Timing.through(centre_s, timing.own_s(centre_s), timing.speed + drift)
+    other = Timing.through(centre_s, timing.own_s(centre_s), timing.speed + drift)
+
+    def sharpness(timing: Timing) -> float:
+        return float(np.abs(clocks.correlations(cross_spectra(first, second, timing, some_s))).max(axis=1).sum())
+
+    # Probes that share no sound show rates by chance, at which they are no sharper.
+    return max(timing, other, key=sharpness)
 
 
 def cross_spectra(first: Microphone, second: Microphone, timing: Timing, times_s: Real) -> Complex:

@@ -28,6 +28,7 @@ _LEAST_JUMP_S = 0.03  # a smaller one cannot be told from a change of talker
 _IN_STEP_S = 0.02
 _FINEST_STEP_S = 0.1
 _UNTIMED_S = 3.0
+_SHORT_FRAME_S = 0.04
 _JOINED_OVER_S = 240.0  # on each side of a cut: long enough for some talker to speak on both
 
 
@@ -45,7 +46,7 @@ def with_pauses(first: Microphone, second: Microphone, timing: Timing) -> Timing
         runs = [[_refined(first, second, run[0])] if _is_steady(run) else run for run in runs]
     for number in range(1, len(runs)):
         runs[number] = _joined(first, second, runs[number - 1][-1], runs[number])
-    whole = _as_one([part for run in runs for part in run]) if runs else timing
+    whole = _as_one(first, second, [part for run in runs for part in run]) if runs else timing
     partly = "partly" if _untimed_speech(first, second, runs) else ""
     return replace(whole, doubt=timing.doubt or whole.doubt or partly)
 
@@ -69,8 +70,8 @@ def _untimed_speech(first: Microphone, second: Microphone, runs: list[list[Part]
     return any(all(loud_s(*track, gap) > _UNTIMED_S for track in tracks) for gap in gaps)
 
 
-def _as_one(parts: list[Part]) -> Timing:
-    cuts = tuple(_cut(before, after) for before, after in pairwise(parts))
+def _as_one(first: Microphone, second: Microphone, parts: list[Part]) -> Timing:
+    cuts = tuple(_cut(first, second, before, after) for before, after in pairwise(parts))
     return replace(parts[0].timing, cuts=cuts, doubt=max(part.timing.doubt for part in parts))
 
 
@@ -159,8 +160,17 @@ def _joined(first: Microphone, second: Microphone, before: Part, run: list[Part]
     return [replace(part, timing=replace(part.timing, start_s=part.timing.start_s + gained_s)) for part in run]
 
 
-def _cut(before: Part, after: Part) -> Cut:
-    """Half way through the sound that neither part is known to hold."""
+def _cut(first: Microphone, second: Microphone, before: Part, after: Part) -> Cut:
+    """Where short frames stop being in step by the one timing, and start to be by the other."""
     gap_s = max(0.0, _jump_s(before, after))
-    stop_s = (before.stop_s + after.start_s - gap_s) / 2
+    middle_s, hop_s = (before.stop_s + after.start_s - gap_s) / 2, _SHORT_FRAME_S / 2
+    # The search stays in the nearer half of each part, so that the cuts stay in order.
+    reach_s = min(0.7 * PROBE_S, *((part.stop_s - part.start_s) / 2 for part in (before, after)))
+    n_known, n_searched = round(PROBE_S / hop_s), max(1, int(reach_s / hop_s))
+    times_s = middle_s + np.arange(-n_known - n_searched, n_known + n_searched + 1) * hop_s
+    phases = [
+        clocks.phases(first.spectra(Timing(), at_s, _SHORT_FRAME_S), second.spectra(part.timing, at_s, _SHORT_FRAME_S))
+        for part, at_s in ((before, times_s), (after, times_s + gap_s))
+    ]
+    stop_s = float(times_s[0]) + (clocks.change_point(phases[0], phases[1], n_known) - 0.5) * hop_s
     return Cut(stop_s, stop_s + gap_s, after.timing)
