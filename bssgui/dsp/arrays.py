@@ -30,3 +30,18 @@ def spread(length: int, most: int) -> Index:
 def stretches(flags: Flags) -> Index:
     """(stretch, 2): the start and stop of each run of true values."""
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def decimated(samples: Real, factor: int) -> Real:
+    """The mean of every `factor` samples on the last axis. It aliases, which measurements of level can bear."""
+    whole = samples[..., : samples.shape[-1] // factor * factor]
+    return whole.reshape(*samples.shape[:-1], -1, factor) @ np.full(factor, 1 / factor, np.float32)
+
+
+def widened[A: np.ndarray](values: A, reach: int) -> A:
+    """The greatest value within `reach` places on the last axis."""
+    result = values.copy()
+    for shift in range(1, reach + 1):
+        np.maximum(result[..., shift:], values[..., :-shift], out=result[..., shift:])
+        np.maximum(result[..., :-shift], values[..., shift:], out=result[..., :-shift])
+    return result

@@ -13,6 +13,7 @@ from bssgui.engine.fitting.fit import Fit
 from bssgui.engine.fitting.look import Look
 from bssgui.engine.fitting.own_mics import own_mics
 from bssgui.engine.fitting.packing import canonical
+from bssgui.engine.fitting.screening import marks_for_the_rare, mended, own_voices, screen
 from bssgui.engine.fitting.steps import Step, extended
 from bssgui.engine.result import Result
 from bssgui.engine.settings import Settings
@@ -24,7 +25,7 @@ from bssgui.methods.counting import count_sources
 from bssgui.methods.mixture import Mixture
 
 # What surveying and applying a second of sound cost, against fitting one.
-_SURVEY_COST, _APPLY_COST = 0.04, 0.7
+_SURVEY_COST, _APPLY_COST = 0.07, 0.7
 
 
 @dataclass(frozen=True)
@@ -90,10 +91,18 @@ class Run:
         yield Progress("Done", 1.0, result)
 
     def _fit(self) -> Generator[Progress, None, Fit]:
+        yield Progress("Reading", 0.0)
+        found = yield from self._staged(screen(self._span), "Reading", 0, 0.5)
+        if self.settings.mend:
+            self._span = mended(self._span, found, may_reorder=self.settings.channels is None)
         span, settings = self._span, self.settings
-        mixture, marks = yield from self._read()
+        # Talkers with microphones of their own are known before any fit, however little they say.
+        known = own_voices(found, span.recording.sample_rate)
+        known = known[: settings.n_sources or self._method.source_range(len(span.channels))[-1]]
+        guided = settings.marks or self._references is not None
+        mixture, marks = yield from self._read(settings.marks if guided else marks_for_the_rare(known))
         yield Progress("Counting talkers" if settings.n_sources is None else "Starting", self._surveyed)
-        problem = Problem(mixture, self._count(mixture), np.random.default_rng(settings.seed), marks)
+        problem = Problem(mixture, self._count(mixture, len(known)), np.random.default_rng(settings.seed), marks)
         if self._references is not None:
             references = self._references[:, list(span.channels), span.start : span.stop]
             problem = replace(problem, references=(references / mixture.level).astype(np.float32))
@@ -124,26 +133,31 @@ class Run:
             yield Progress(state.stage, fraction, Result(replace(fit, steps=steps)))
         return self._ranked(replace(fit, steps=steps), mixture)
 
-    def _read(self) -> Generator[Progress, None, tuple[Mixture, tuple[Mark, ...]]]:
+    def _staged[T](
+        self, work: Generator[float, None, T], stage: str, first: float, last: float
+    ) -> Generator[Progress, None, T]:
+        """Tell of work that takes from the share `first` to the share `last` of the survey."""
+        try:
+            while True:
+                yield Progress(stage, self._surveyed * (first + (last - first) * next(work)))
+        except StopIteration as finished:
+            return finished.value
+
+    def _read(self, marks: tuple[Mark, ...]) -> Generator[Progress, None, tuple[Mixture, tuple[Mark, ...]]]:
         """What the method is fitted to, and the marks on its time axis."""
         span, rate = self._span, self._span.recording.sample_rate
-        yield Progress("Reading", 0.0)
         if span.is_long:
-            survey = choose_excerpt(span, self.settings.marks)
-            try:
-                while True:
-                    yield Progress("Finding the talkers", self._surveyed * next(survey))
-            except StopIteration as finished:
-                samples, marks = finished.value.samples, finished.value.marks
+            excerpt = yield from self._staged(choose_excerpt(span, marks), "Finding the talkers", 0.5, 1)
+            samples, marks = excerpt.samples, excerpt.marks
         else:
             samples, start_s = span.read(span.start, span.stop), span.start / rate
-            marks = tuple(Mark(m.source, m.start_s - start_s, m.stop_s - start_s) for m in self.settings.marks)
+            marks = tuple(Mark(m.source, m.start_s - start_s, m.stop_s - start_s) for m in marks)
         mixture = Mixture(samples, rate)
         if not mixture.samples.any():
             raise InputError("The chosen channels are silent in this time range; choose other channels or times.")
         return mixture, marks
 
-    def _count(self, mixture: Mixture) -> int:
+    def _count(self, mixture: Mixture, least: int) -> int:
         if self._references is not None:
             return len(self._references)
         if self.settings.n_sources is not None:
@@ -151,7 +165,7 @@ class Run:
         counted = count_sources(mixture)
         mixture.forget_spectra()
         allowed = self._method.source_range(mixture.n_mics)
-        return min(max(counted, allowed[0], *(mark.source + 1 for mark in self.settings.marks)), allowed[-1])
+        return min(max(counted, least, allowed[0], *(mark.source + 1 for mark in self.settings.marks)), allowed[-1])
 
     def _ranked(self, fit: Fit, mixture: Mixture) -> Fit:
         """Find each source's own microphone, and number the sources by it unless the user has numbered them."""

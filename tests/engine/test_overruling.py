@@ -39,6 +39,7 @@ def test_every_method_takes_copies_and_silence_and_loses_no_voice(method, gains)
     result = Run(checkup, Settings(method, 2, channels), images).finish()
     for mic in channels:
         np.testing.assert_allclose(result.tracks(mic).sum(axis=0), mixture[mic], atol=1e-5, equal_nan=False)
+    assert all(gains[mic] for mic in result.own_mics)
     assert result.audio().sum(axis=0).std() > 0.3 * mixture.std(axis=1).max()
 
 
@@ -60,6 +61,16 @@ def test_the_impossible_stays_refused_and_promises_no_way_round(spoil, reason, c
     with pytest.raises(InputError, match=reason) as error:
         bssgui.separate(spoil(scenes.tiny().mixture).T, RATE, channels=channels)
     assert "all the same" not in str(error.value)
+
+
+def test_a_thump_is_not_said_to_be_mended_when_it_is_not():
+    samples = scenes.array().mixture.copy()
+    samples[1, 40_000:42_400] += 30 * samples.std() * np.hanning(2400) * np.sin(np.arange(2400) / 40)
+    checkup = check(ArrayRecording(samples, 16_000))
+    (mended,), (as_recorded,) = checkup.warnings, checkup.with_channels(None, mend=False).warnings
+    assert mended.startswith("Channel 2") and "you chose" not in mended
+    assert as_recorded.endswith(", but you chose to use it as recorded.")
+    assert "left out" not in as_recorded
 
 
 def test_a_channel_with_no_position_is_left_out_unless_it_is_named():

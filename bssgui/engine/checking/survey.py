@@ -1,7 +1,7 @@
 """Measurements for the check-up. A long recording is sampled, so that an hour takes about as long as two minutes."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,9 +10,10 @@ import scipy.fft
 from bssgui.audio.recording import Recording, broken
 from bssgui.dsp.arrays import TINY, Complex, Real, power_of
 from bssgui.dsp.parallel import map_slices, slices
+from bssgui.engine.checking.presence import find_voices
 
 _FRAME_S = 0.032
-_WHOLE_UP_TO_S = 120
+WHOLE_UP_TO_S = 120
 _PROBE_EVERY_S, _LEAST_PROBES = 5, 600
 _PROBES_AT_ONCE = 48
 _LOUDEST_SHARE = 0.005  # of the time: 18 s in an hour, so that a few minutes of speech count and a click does not
@@ -47,7 +48,7 @@ class Health:
 
 def _pieces(track: Recording, size: int) -> Iterator[Real]:
     """(channel, sample) in whole frames of `size`: all of a short track, and probes of a long one side by side."""
-    if track.duration_s <= _WHOLE_UP_TO_S:
+    if track.duration_s <= WHOLE_UP_TO_S:
         for frames in slices(track.n_samples // size, 3 * _PROBES_AT_ONCE):
             yield track.read_as_stored(frames.start * size, frames.stop * size)
         return
@@ -82,6 +83,11 @@ def survey(track: Recording, tick: Callable[[], None]) -> list[Health]:
         share = clipped / (len(level) * size) if clipped >= 10 else 0
         steady = loud <= 2.5 * typical and not (track.duration_s < _BRIEF_S and _wavers(level))
         healths.append(Health(float(loud), bool(steady), float(share), bool(bad)))
+    # A channel that is live for only seconds seems steady or silent, until it is searched from end to end.
+    lifeless = [channel for channel, health in enumerate(healths) if health.steady]
+    for channel, middle in find_voices(track, lifeless, tick).items():
+        spoken = track.read(middle - 8 * size, middle + 8 * size)[channel].reshape(1, -1, size)
+        healths[channel] = replace(healths[channel], loud=float(_levels(spoken, track.sample_rate).max()), steady=False)
     return healths
 
 

@@ -2,19 +2,22 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bssgui.arguments import as_path, require_kind
+from bssgui.audio.multitrack import Outside, outside
 from bssgui.audio.recording import Recording
-from bssgui.audio.writing import FLAC_MOST_CHANNELS, SAMPLE_BYTES, audio_files
+from bssgui.audio.writing import SAMPLE_BYTES, audio_files, check_flac
 from bssgui.dsp.arrays import Real
 from bssgui.engine.exporting import array_files
-from bssgui.engine.exporting.export_options import FORMATS, ExportOptions
+from bssgui.engine.exporting.export_options import FORMATS, ExportOptions, file_name
+from bssgui.engine.exporting.extra_files import write_leftover, write_outside
 from bssgui.engine.exporting.staging import clear_abandoned, staged
 from bssgui.engine.exporting.turn_files import turns_text
 from bssgui.engine.result import Result, require_result
@@ -22,7 +25,7 @@ from bssgui.engine.touches import RESIDUAL, Touches
 from bssgui.engine.turns import turns
 from bssgui.engine.validation import check_mic
 from bssgui.errors import InputError
-from bssgui.files import check_folder, check_target, require_space
+from bssgui.files import check_folder, check_target, remove, require_space
 from bssgui.methods.catalogue import MAX_SOURCES
 
 Report = Callable[[str, float], None]
@@ -61,7 +64,10 @@ class Export:
         return {track: self.folder / names[track] for track in (*touches.remaining(n_sources), RESIDUAL)}
 
     def paths(self, touches: Touches, n_sources: int) -> list[Path]:
-        return [*self.track_paths(touches, n_sources).values(), *self._other_paths.values()]
+        """Those that will be written or replaced. Whether there is a leftover is known only once the tracks are."""
+        tracks = list(self.track_paths(touches, n_sources).values())
+        earlier = [self._leftover_path] if os.path.lexists(self._leftover_path) else []
+        return [*tracks, *self._other_paths.values(), *self._outside(tracks), *earlier]
 
     def n_bytes(self, touches: Touches, n_sources: int) -> int:
         """About how much room the tracks take."""
@@ -74,8 +80,8 @@ class Export:
         touches.check(n_sources)
         if not isinstance(self.options.mic, str):
             check_mic(self.options.mic, self.recording)
-        if self.options.format == "flac" and self._n_channels > FLAC_MOST_CHANNELS:
-            raise InputError(f"FLAC holds up to {FLAC_MOST_CHANNELS} channels; choose WAV, or one microphone.")
+        if self.options.format == "flac":
+            check_flac(self.recording.sample_rate, self._n_channels)
         if self.options.arrays and separated_s > array_files.LONGEST_S:
             raise InputError(
                 f"Arrays are written for up to {array_files.LONGEST_S / 60:g} minutes; separate a shorter time range."
@@ -103,8 +109,10 @@ class Export:
             except _ClippingError as clipping:
                 gain_db = clipping.gain_db
                 for draft in drafts.values():
-                    draft.unlink()
+                    remove(draft)
                 self._write_tracks(result, drafts, report, gain_db)
+            extras = self._write_extras(result, drafts, report, gain_db)
+            paths = [*tracks.values(), *self._other_paths.values(), *(self.folder / name for name in extras)]
             spoken = turns(result) if self.options.turns else []
             for kind, path in self._other_paths.items():
                 report(f"Writing {path.name}", 1.0)
@@ -118,7 +126,7 @@ class Export:
             for name, text in alongside([stage / path.name for path in paths]).items():
                 _write_text(stage / name, text)
             report("Finishing", 1.0)
-        return Exported(tuple(paths), gain_db, tuple(self._notes(paths, gain_db)))
+        return Exported(tuple(paths), gain_db, (*extras.values(), *self._notes(paths, gain_db)))
 
     @property
     def _stem(self) -> str:
@@ -135,6 +143,32 @@ class Export:
     @property
     def _other_paths(self) -> dict[str, Path]:
         return {kind: self.folder / name for kind, name in self.options.other_names(self._stem).items()}
+
+    @property
+    def _leftover_path(self) -> Path:
+        return self.folder / file_name(self._stem, "_leftover.wav")
+
+    def _outside(self, tracks: Iterable[Path]) -> dict[Path, Outside]:
+        parts = outside(self.recording)
+        names = self.options.outside_names(self._stem, [part.file.name for part in parts], [t.name for t in tracks])
+        return {self.folder / name: part for name, part in zip(names, parts, strict=True)}
+
+    def _write_extras(
+        self, result: Result, drafts: Mapping[int, Path], report: Report, gain_db: float
+    ) -> dict[str, str]:
+        """Write beside the drafts the sound that they cannot hold. Returns a sentence for each such file's name."""
+        stage, mic = drafts[RESIDUAL].parent, self.options.mic
+
+        tell = partial(report, "Checking that nothing is lost", 1.0)
+        notes = {
+            path.name: write_outside(part, stage / path.name, tell)
+            for path, part in self._outside(drafts.values()).items()
+        }
+        if mic != "all":
+            chosen, name = None if mic == "own" else mic, self._leftover_path.name
+            if note := write_leftover(result, drafts, chosen, 10 ** (gain_db / 20), stage / name, tell):
+                notes[name] = note
+        return notes
 
     def _write_tracks(self, result: Result, paths: Mapping[int, Path], report: Report, gain_db: float) -> None:
         """Tracks that would clip are only measured from there on, to learn how far to turn them down."""

@@ -64,7 +64,7 @@ class ExportOptions:
 
         A source whose name is empty goes by its number.
         """
-        taken, labels = {"residual"}, []
+        taken, labels = {"residual", "leftover"}, []
         for number, name in enumerate(names, 1):
             label = _cut(_plain(name), _LONGEST_NAME_BYTES) or f"source{number}"
             while folded(label) in taken:
@@ -72,6 +72,17 @@ class ExportOptions:
             taken.add(folded(label))
             labels.append(label)
         return [file_name(stem, f"_{label}{FORMATS[self.format].suffix}") for label in [*labels, "residual"]]
+
+    def outside_names(self, stem: str, files: Sequence[str], taken: Iterable[str]) -> list[str]:
+        """For each of those files of a recording, a name for its sound outside the time axis that is not `taken`."""
+        names, used = [], set(map(folded, taken))
+        for number, file in enumerate(files, 1):
+            label = _cut(_plain(file), _LONGEST_NAME_BYTES)
+            while folded(name := file_name(stem, f"_outside_{label}.wav")) in used:
+                label += f"_{number}"
+            used.add(folded(name))
+            names.append(name)
+        return names
 
     def other_names(self, stem: str) -> dict[str, str]:
         """By format: the file names for the turns and the arrays."""

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Real
 from bssgui.dsp.stft import Framing
+from bssgui.engine.checking.lone_sounds import Fault
 from bssgui.engine.fitting.absences import StandIn
 
 _WHOLE_S = (16.0, 90.0)  # the least and the most that is fitted at once
@@ -36,6 +37,7 @@ class Span:
     channels: tuple[int, ...]
     start: int
     stop: int
+    faults: tuple[Fault, ...] = ()
 
     @property
     def duration_s(self) -> float:
@@ -70,13 +72,15 @@ class Span:
         return slice(first, last + (block.stop == self.stop))
 
     def read(self, start: int, stop: int) -> Real:
-        """(mic, sample) of the chosen channels, with a stand-in for any that is absent for a while."""
-        return self._stand_in.fill(self.recording.channels(self.channels, start, stop))
+        """(mic, sample) of the chosen channels, with a stand-in for any that is absent or faulty for a while."""
+        samples = self._stand_in.fill(self.recording.channels(self.channels, start, stop))
+        return self._stand_in.mend(samples, start)
 
     @cached_property
     def _stand_in(self) -> StandIn:
         read = partial(self.recording.channels, self.channels)
-        return StandIn(read, self.start, self.stop, self.recording.sample_rate)
+        faults = [replace(fault, channel=self.channels.index(fault.channel)) for fault in self.faults]
+        return StandIn(read, self.start, self.stop, self.recording.sample_rate, faults)
 
     def heard(self, block: Block) -> tuple[int, int]:
         """The samples to which a block adds sound: its own, and half a crossfade into each neighbour."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from bssgui.audio.recording import Recording
+from bssgui.engine.checking.lone_sounds import Fault
 from bssgui.engine.fitting.blocks import Span
 from bssgui.engine.fitting.cache import Cache
 from bssgui.engine.fitting.fit import Fit
@@ -21,6 +22,7 @@ def to_arrays(fit: Fit) -> Iterator[tuple[str, np.ndarray]]:
         "channels": span.channels,
         "start": span.start,
         "stop": span.stop,
+        "faults": [fault.to_json() for fault in span.faults],
         "n_blocks": len(span.blocks),
         "level": fit.level,
         "ranking": fit.ranking,
@@ -43,13 +45,15 @@ def to_arrays(fit: Fit) -> Iterator[tuple[str, np.ndarray]]:
 
 def from_arrays(recording: Recording, arrays: Mapping[str, np.ndarray]) -> Fit:
     header = json.loads(arrays["header"].tobytes())
-    span = Span(recording, tuple(header["channels"]), header["start"], header["stop"])
+    faults = tuple(Fault.from_json(fault) for fault in header.get("faults", ()))
+    span = Span(recording, tuple(header["channels"]), header["start"], header["stop"], faults)
     shared = {name: arrays[name] for name in arrays if name.startswith("step_")}
     steps = tuple(Step(**{name: unpack(value, shared) for name, value in step.items()}) for step in header["steps"])
     ranking, own_mics = tuple(header["ranking"]), tuple(header["own_mics"])
     if not (
         0 <= span.start < span.stop <= recording.n_samples
         and {*span.channels, *own_mics} <= set(range(recording.n_channels))
+        and all(fault.channel in span.channels and fault.start < fault.stop for fault in faults)
         and sorted(ranking) == list(range(len(own_mics)))
         and len(span.blocks) == header["n_blocks"]
         and steps
