@@ -1,8 +1,11 @@
-"""A disk on which writes fail part of the way."""
+"""Disks: one on which writes fail part of the way, and what Windows' will not do."""
 
+import sys
 from contextlib import contextmanager
 
 import pytest
+
+moves_an_open_file = pytest.mark.skipif(sys.platform == "win32", reason="Windows moves no file that is open")
 
 
 @contextmanager

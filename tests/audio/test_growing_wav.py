@@ -44,6 +44,7 @@ def test_it_becomes_rf64_when_riff_cannot_hold_it(tmp_path, monkeypatch):
 
 
 def test_overloads_clip_and_a_full_disk_leaves_what_came_before(tmp_path):
+    pytest.importorskip("resource")
     file = GrowingWav(tmp_path / "take.wav", 48_000, 2)
     file.append(np.array([[1.5, -1.5], [np.nan, 0.5]], np.float32))
     for write in (lambda: file.append(noise(1000, 2)), lambda: file.insert_silence(1, 1000)):

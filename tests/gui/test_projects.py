@@ -1,5 +1,4 @@
 import shutil
-import sys
 import threading
 from dataclasses import replace
 
@@ -14,13 +13,12 @@ from bssgui.gui.files.view_state import show_view
 from bssgui.project import storage
 from bssgui.project.simulated import simulate
 from tests import scenes
+from tests.disk import moves_an_open_file
 from tests.gui.dialogs import answering
 from tests.gui.driver import Driver
 from tests.takes import EDITS, QUICK, write_take
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
-
-moves_an_open_file = pytest.mark.skipif(sys.platform == "win32", reason="Windows moves no file that is open")
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from bssgui.project.simulated import simulate
 from bssgui.project.sources import AudioChangedError, AudioMissingError, Search
 from bssgui.project.storage import VERSION, load, save
 from tests import scenes
+from tests.disk import moves_an_open_file
 from tests.takes import EDITS, QUICK, RATE, listing, read, write_take
 
 
@@ -91,6 +92,7 @@ def test_a_simulated_recording_is_kept_in_the_file(tmp_path):
     assert np.array_equal(loaded.result.tracks(), project.result.tracks())
 
 
+@moves_an_open_file
 def test_tracks_that_were_brought_into_step_stay_so(tmp_path):
     rendering = scenes.podcast()
     paths = [tmp_path / "ann.wav", tmp_path / "bob.wav"]
@@ -113,6 +115,7 @@ def test_audio_is_found_when_it_moves_with_the_project_or_stays_behind(project, 
     assert load(tmp_path / "copy" / "p.bssgui").recording.paths == (tmp_path / "copy" / "talk.wav",)
 
 
+@moves_an_open_file
 def test_moved_audio_is_asked_for_and_known_by_its_contents(saved, tmp_path):
     moved = (tmp_path / "work" / "talk.wav").rename(tmp_path / "renamed.wav")
     with pytest.raises(AudioMissingError, match=r"talk\.wav is no longer there"):
