@@ -1,6 +1,7 @@
 """What commands show while they work. Results go to standard output, and all else to standard error."""
 
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -14,6 +15,8 @@ def progress_bar(quiet: bool, title: str = "") -> Iterator[Report]:
     """A bar with the time left, shown on a terminal alone. It starts afresh when the fraction falls."""
     from tqdm import tqdm
 
+    # Its own lock starts a helper process, which in the self-contained app would be bssgui again.
+    tqdm.set_lock(threading.RLock())
     form = "{desc:<24} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
     with tqdm(total=1.0, disable=quiet or None, leave=False, bar_format=form, smoothing=0, miniters=0) as bar:
 

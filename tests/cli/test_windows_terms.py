@@ -58,3 +58,13 @@ def test_a_program_without_a_console_still_does_its_work(command, talk, monkeypa
         sys.stdout.close()
         sys.stderr.close()
     assert status == 0 and len(list(Path("out").iterdir())) == 3
+
+
+def test_a_progress_bar_starts_no_process():
+    script = """
+import sys
+from bssgui.cli.terminal import progress_bar
+with progress_bar(False):
+    sys.exit("multiprocessing.resource_tracker" in sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

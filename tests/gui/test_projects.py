@@ -179,7 +179,7 @@ def test_unsaved_work_is_offered_after_a_crash_and_only_then(qtbot, user, window
     user.settle()
     (folder,) = root.iterdir()
     # A dead process leaves the files, and no lock on them.
-    shutil.copytree(folder, root / "crashed", ignore=shutil.ignore_patterns("lock"))
+    shutil.copytree(folder, root / "crashed", ignore=shutil.ignore_patterns("lock"), copy_function=shutil.copyfile)
 
     later = Driver(qtbot, build_window())
     qtbot.addWidget(later.window, before_close_func=lambda window: window.workspace.guards.clear())
