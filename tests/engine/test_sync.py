@@ -62,7 +62,7 @@ def test_a_start_minutes_late_is_found(checked):
 @pytest.mark.parametrize("make", [scenes.podcast, scenes.meeting, scenes.stereo])
 def test_tracks_in_step_keep_every_sample(checked, make):
     mixture = make().mixture.astype(np.float32)
-    mixture[1] = np.roll(mixture[1], 300)  # six metres further away
+    mixture[1] = np.pad(mixture[1, :-300], (300, 0))  # six metres further away
     checkup = checked(*mixture)
     assert checkup.findings == ()
     np.testing.assert_array_equal(checkup.recording.read(), mixture)
