@@ -71,7 +71,7 @@ def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as work:
         sources = {Path(source) for _, source, _ in freeze(folder, Path(work)) if source}
     app = folder / "bssgui"
-    shutil.copytree(HERE / "app" / "licences", app / "licences")
+    shutil.copytree(HERE / "app" / "licences", app / "licences", copy_function=shutil.copyfile)
     gather_python_notices(sources, app / "licences")
     if sys.platform == "linux":
         # These load the machine's own plug-ins and drivers, so they have to be the machine's own.

@@ -1,5 +1,4 @@
 import json
-import shlex
 import shutil
 
 import numpy as np
@@ -10,6 +9,7 @@ import bssgui
 from bssgui.project.reproduce import as_command, as_python
 from tests import scenes
 from tests.recorders import write_two_recorders
+from tests.shell import words_of
 from tests.takes import QUICK_FLAGS, RATE, read_tracks
 
 
@@ -43,7 +43,7 @@ def test_check_and_batch_leave_out_a_channel_with_no_position(command, positions
 def assert_copies_give_the_same(command, tmp_path, stem):
     project, first = bssgui.open_project("saved.bssgui"), read_tracks(tmp_path / "out", stem)
     assert np.array_equal(project.result.tracks(), first)
-    assert command(*shlex.split(as_command(project, project.result))[1:]).status == 0
+    assert command(*words_of(as_command(project, project.result))).status == 0
     assert np.array_equal(read_tracks(tmp_path / "separated", stem), first)
     shutil.rmtree("separated")
     exec(as_python(project, project.result), {})

@@ -50,8 +50,10 @@ def test_runs_are_listed_chosen_renamed_and_removed(qtbot, user, workspace, runs
     assert workspace.result.settings.method == "mbuss"
     qtbot.keyClick(tree, Qt.Key.Key_F2)
     qtbot.keyClicks(tree.findChild(QLineEdit), "<i>first")
+    tree.refresh()  # as when a run ends meanwhile
     qtbot.keyClick(tree.findChild(QLineEdit), Qt.Key.Key_Return)
-    user.wait(lambda: project.runs[0].title == "<i>first")
+    user.settle()
+    assert project.runs[0].title == "<i>first"
     qtbot.keyClick(tree, Qt.Key.Key_Delete)
     user.settle()
     assert len(rows(tree)) == 1 and not runs.hear_b.isEnabled()

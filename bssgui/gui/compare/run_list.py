@@ -75,7 +75,8 @@ class RunList(QTreeWidget):
             for row, entry in enumerate(self._entries):
                 item = self.topLevelItem(row) or QTreeWidgetItem(self)
                 about = settings_in_words(entry.result) if isinstance(entry, KeptRun) else "from another tool"
-                item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+                if Qt.ItemFlag.ItemIsEditable not in item.flags():  # setting them again would wipe a name being typed
+                    item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
                 item.setForeground(1, QColor(self._workspace.theme.muted))
                 for column, text in enumerate((entry.title, about)):
                     item.setText(column, text)
