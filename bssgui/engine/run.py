@@ -162,10 +162,17 @@ class Run:
             return len(self._references)
         if self.settings.n_sources is not None:
             return self.settings.n_sources
-        counted = count_sources(mixture)
+        counted = count_sources(self._without_faults(mixture))
         mixture.forget_spectra()
         allowed = self._method.source_range(mixture.n_mics)
         return min(max(counted, least, allowed[0], *(mark.source + 1 for mark in self.settings.marks)), allowed[-1])
+
+    def _without_faults(self, mixture: Mixture) -> Mixture:
+        """Silent wherever a microphone is mended, if enough is left. An excerpt has few such places."""
+        span = self._span
+        if span.is_long or not span.faults or (faulty := span.faulty(span.start, span.stop)).mean() > 0.7:
+            return mixture
+        return Mixture(mixture.samples * ~faulty, mixture.sample_rate)
 
     def _ranked(self, fit: Fit, mixture: Mixture) -> Fit:
         """Find each source's own microphone, and number the sources by it unless the user has numbered them."""

@@ -154,7 +154,7 @@ class Levels:
         (row,) = self.rows([channel])
         rising = (self.power[row] > 4 * self.floor[row])[VOICE_BANDS].any(axis=0)
         rising &= ~self.clicks[row] & ~widened(self.code(channel), 2)
-        return np.count_nonzero(self.vowels(channel, rising) & rising) >= 3
+        return bool(np.count_nonzero(self.vowels(channel, rising) & rising) >= 3)
 
     def _spectra(self, row: int, frames: slice | Index = slice(None)) -> Real:
         """Power (bin, frame)."""

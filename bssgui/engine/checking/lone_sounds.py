@@ -73,7 +73,7 @@ class LoneSounds:
     deaf_s: float = 0.0
     """How much of that time it has nothing."""
     spoilt_s: float = 0.0
-    """How much of that time `unpitched` takes."""
+    """How much of that time `unpitched` takes, with the moments between that are too short to be of use."""
 
     @property
     def has_voice(self) -> bool:
@@ -123,7 +123,7 @@ def lone_sounds(levels: Levels, channels: Sequence[int]) -> dict[int, LoneSounds
             unpitched=unpitched,
             room_s=float(room[n].sum() * levels.hop_s),
             deaf_s=float(np.sum(room[n] & deaf) * levels.hop_s),
-            spoilt_s=float(np.sum(room[n] & lone) * levels.hop_s),
+            spoilt_s=float(np.sum(room[n] & ~widened(~widened(lone, _SYLLABLE), _SYLLABLE)) * levels.hop_s),
         )
     return found
 

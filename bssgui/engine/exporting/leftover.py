@@ -40,7 +40,8 @@ class Leftover(Recording):
 
     def find(self, mic_was_chosen: bool, tick: Callable[[], None]) -> list[tuple[int, int, int]]:
         """The microphone, first sample and end of each stretch that is in no track."""
-        span, reach, found = self._span, round(_REACH_S * self.sample_rate), []
+        span, reach = self._span, round(_REACH_S * self.sample_rate)
+        found: list[tuple[int, int, int]] = []
         relations = Relations(span.recording, tick)
         hears = cache(lambda mic, other: mic != other and relations.hears(mic, other))
         in_the_room = np.array([[hears(mic, other) for other in self._mics] for mic in span.channels])
@@ -64,7 +65,7 @@ class Leftover(Recording):
             if len(places):
                 fade = np.minimum(places - first + 1, last - places) / (_FADE_S * self.sample_rate)
                 row = self._span.channels.index(mic)
-                total[places - start] += self.channel(row, places[0], places[-1] + 1) * fade.clip(max=1)
+                total[places - start] += self.channel(row, max(start, first), min(stop, last)) * fade.clip(max=1)
         return total
 
     def _in_window(self, levels: Levels, in_the_room: Flags, weaker: float) -> Iterator[tuple[int, int, int]]:

@@ -103,7 +103,7 @@ class StandIn:
     def mend(self, samples: Real, first: int) -> Real:
         """Take the faults out of (mic, sample), which begins at sample `first`, in place."""
         framing, fade = self._framing, _FADE_S * self._rate
-        for fault in self._faults_in(first, first + samples.shape[1]):
+        for fault in self.faults_in(first, first + samples.shape[1]):
             start, stop = max(0, fault.start - first - framing.size), fault.stop - first + framing.size
             spectra = framing.analyse(without_dc(samples[:, start:stop]))
             excess = self._excess(spectra, fault)
@@ -120,7 +120,7 @@ class StandIn:
         The usual error stays, or the microphone would follow the others so closely as to seem a talker of its own.
         """
         missing = np.zeros(spectra.shape[1], bool)
-        missing[[other.channel for other in self._faults_in(fault.start, fault.stop)]] = True
+        missing[[other.channel for other in self.faults_in(fault.start, fault.stop)]] = True
         if self._covariances is None or missing.all():
             return spectra[:, fault.channel]
         weights = self._weights_for(missing)[:, [np.count_nonzero(missing[: fault.channel])]]
@@ -137,9 +137,9 @@ class StandIn:
             self._weights[key] = _predictor(self._covariances.sum(axis=0), missing)
         return self._weights[key]
 
-    def _faults_in(self, start: int, stop: int) -> list[Fault]:
+    def faults_in(self, start: int, stop: int) -> list[Fault]:
         overlapping = (self._fault_ranges[:, 0] < stop) & (self._fault_ranges[:, 1] > start)
-        return [self._faults[number] for number in np.flatnonzero(overlapping)]
+        return [self._faults[number] for number in np.flatnonzero(overlapping).tolist()]
 
     @cached_property
     def _predictable(self) -> Flags:
@@ -164,7 +164,7 @@ class StandIn:
         total, hop = None, self._framing.hop
         for start, piece in itertools.islice(whole, _WANTED_PIECES):
             spectra = self._framing.analyse(without_dc(piece))[..., 1:-1].astype(np.complex128)
-            spectra *= [not self._faults_in(start + n * hop, start + (n + 2) * hop) for n in range(spectra.shape[2])]
+            spectra *= [not self.faults_in(start + n * hop, start + (n + 2) * hop) for n in range(spectra.shape[2])]
             products = np.stack([half @ adjoint(half) for half in np.array_split(spectra, 2, axis=2)])
             total = products if total is None else total + products
         return None if total is None else total / (np.abs(total).max() or 1)

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from bssgui.audio.recording import Recording
-from bssgui.dsp.arrays import Real
+from bssgui.dsp.arrays import Flags, Real
 from bssgui.dsp.stft import Framing
 from bssgui.engine.checking.lone_sounds import Fault
 from bssgui.engine.fitting.absences import StandIn
@@ -75,6 +75,13 @@ class Span:
         """(mic, sample) of the chosen channels, with a stand-in for any that is absent or faulty for a while."""
         samples = self._stand_in.fill(self.recording.channels(self.channels, start, stop))
         return self._stand_in.mend(samples, start)
+
+    def faulty(self, start: int, stop: int) -> Flags:
+        """(sample,): where a microphone is mended. It then strays from the others, as if another talker spoke."""
+        flags = np.zeros(stop - start, bool)
+        for fault in self._stand_in.faults_in(start, stop):
+            flags[max(0, fault.start - start) : fault.stop - start] = True
+        return flags
 
     @cached_property
     def _stand_in(self) -> StandIn:

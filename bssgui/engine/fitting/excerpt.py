@@ -21,6 +21,7 @@ _BAND_HZ = (200, 7000)
 _MOST_MICS = 6
 _POOL, _KEPT_FROM_POOL = 720, 120  # a full pool is thinned, so that time stays linear in the recording's length
 _QUIET_DB = 25.0  # pieces this far below the loud ones are mostly room noise
+_FAULTY_WORTH = 1e-4  # A piece in which a microphone is mended counts as so much weaker, and is picked last.
 _FADE_S = 0.02
 
 
@@ -46,6 +47,7 @@ def choose_excerpt(span: Span, marks: tuple[Mark, ...]) -> Generator[float, None
     for first in range(span.start, span.stop - length + 1, length * _PIECES_PER_READ):
         count = min(_PIECES_PER_READ, (span.stop - first) // length)
         signature, power = _signatures(span.read(first, first + count * length), framing, count)
+        power *= _FAULTY_WORTH ** span.faulty(first, first + count * length).reshape(count, -1).any(axis=1)
         starts += range(first, first + count * length, length)
         signatures += list(signature)
         powers += list(power)

@@ -32,8 +32,8 @@ def own_mics(look: Look) -> Index:
     strongest, gain_db = level_db.argmax(axis=1), level_db.max(axis=1) - level_db[:, 0]
     clear = (np.ptp(level_db, axis=1) > _CLEARLY_STRONGER_DB) & (gain_db > _WORTH_MOVING_DB)
     doubtful = ~clear & (strongest > 0) & (gain_db > _WORTH_MOVING_DB / 2)
-    for source in np.flatnonzero(doubtful):
-        clear[source] = _lead_s(look, source, strongest[source]) > _CLEARLY_EARLIER_S
+    for source in np.flatnonzero(doubtful).tolist():
+        clear[source] = _lead_s(look, source, int(strongest[source])) > _CLEARLY_EARLIER_S
     return np.array(look.channels)[np.where(clear, strongest, 0)]
 
 

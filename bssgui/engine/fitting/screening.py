@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from bssgui.engine.fitting.blocks import Span
 from bssgui.methods.base import Mark
 
 _WINDOWS_AT_ONCE = 2
-_UNSOUND_SHARE = 0.05
+_FAULTY_SHARE, _DEAF_SHARE = 0.01, 0.05  # So much more of either makes the first microphone give way.
 _SAME_TALKER = 0.25  # The share of two microphones' own vowels that both have.
 _RARE = 0.15  # Of the speaking time of whoever says most.
 _PHRASE_GAP_S, _CONSONANT_S, _MOST_MARKS = 0.4, 0.1, 6
@@ -24,11 +25,11 @@ def screen(span: Span) -> Generator[float, None, dict[int, LoneSounds]]:
     """What each microphone alone hears, yielding the fraction done."""
     ranges, parts = windows(span.start, span.stop, span.recording.sample_rate), []
 
-    def in_window(number: int) -> dict[int, LoneSounds]:
-        return lone_sounds(Levels(span.recording, span.channels, *ranges[number]), span.channels)
+    def in_window(group: list[tuple[int, int]], one: slice) -> dict[int, LoneSounds]:
+        return lone_sounds(Levels(span.recording, span.channels, *group[one.start]), span.channels)
 
     for group in slices(len(ranges), _WINDOWS_AT_ONCE):
-        parts += map_slices(lambda one, first=group.start: in_window(first + one.start), group.stop - group.start, 1)
+        parts += map_slices(partial(in_window, ranges[group]), len(ranges[group]), 1)
         yield group.stop / len(ranges)
     return joined(parts)
 
@@ -36,8 +37,11 @@ def screen(span: Span) -> Generator[float, None, dict[int, LoneSounds]]:
 def mended(span: Span, found: Mapping[int, LoneSounds], *, may_reorder: bool) -> Span:
     """The span with its faults. Voices are heard at its first microphone, so a far sounder one may take that place."""
     channels = span.channels
-    unsound = {n: found[n].faulty_share + (0 if found[n].own_voice else found[n].deaf_share) for n in channels}
-    first = next(n for n in channels if unsound[n] <= min(unsound.values()) + _UNSOUND_SHARE)
+    unsound = {
+        n: each.faulty_share / _FAULTY_SHARE + (0 if each.own_voice else each.deaf_share / _DEAF_SHARE)
+        for n, each in found.items()
+    }
+    first = next(n for n in channels if unsound[n] <= min(unsound.values()) + 1)
     if may_reorder:
         channels = (first, *(channel for channel in channels if channel != first))
     faults = [fault for each in found.values() for fault in each.faults]
