@@ -39,7 +39,7 @@ def denoised_beam(mics, rng):
 
 
 def static(mics, rng):
-    bursts = np.repeat(rng.random(mics.shape[1] // 800) < 0.2, 800)
+    bursts = np.repeat(rng.random(mics.shape[1] // 800 + 1) < 0.2, 800)[: mics.shape[1]]
     return (1e-4 + 0.2 * bursts) * rng.standard_normal(mics.shape[1])
 
 

@@ -77,7 +77,7 @@ class _Verdicts:
                 self.reasons[channel] = "holds timecode or a test tone, and is no microphone"
         sure = [channel for channel in self.kept if channel not in self._doubtful]
         alone = [n for n in self.kept if not any(self._relations.hears(n, other) for other in sure if other != n)]
-        in_the_room = len(sure) - len(set(alone) & set(sure))
+        n_microphones = sum(n not in alone or any(each.has_voice(n) for each in self._levels) for n in sure)
         is_long_enough = self._recording.duration_s > _ENOUGH_S
         for channel in alone if sure else ():
             is_faint = self._healths[channel].loud < _FAINT * max(health.loud for health in self._healths)
@@ -85,7 +85,7 @@ class _Verdicts:
                 reason = "holds only crackle, as a bad cable or connector gives"
             elif channel in self._doubtful:
                 reason = "is dead: it holds only hiss or hum, as an unplugged input does"
-            elif in_the_room and is_long_enough:
+            elif n_microphones > 1 and is_long_enough:
                 reason = "holds only a noise of its own: it has no voice, and none of the sound that the others share"
             else:
                 continue

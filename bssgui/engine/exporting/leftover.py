@@ -21,6 +21,7 @@ from bssgui.engine.fitting.blocks import Span
 _ABOVE_FLOOR, _ABOVE_USUAL = 30.0, 30.0
 _FAINTEST = 1e-6  # Of the loudest that was exported.
 _REMNANT = 0.25  # The most that a separation leaves of a voice at its own microphone.
+_STEADY = 10.0  # Between a low and a high ratio of two microphones in one room. Two voices differ by far more.
 _LEAK = 3e-3  # The most that a microphone in another room has of a track, through headphones.
 _WEAKER, _WEAKER_BY_CHOICE = 10.0, 1000.0  # A sound may be so much weaker in the tracks, and still be in them.
 
@@ -44,11 +45,11 @@ class Leftover(Recording):
         found: list[tuple[int, int, int]] = []
         relations = Relations(span.recording, tick)
         hears = cache(lambda mic, other: mic != other and relations.hears(mic, other))
-        in_the_room = np.array([[hears(mic, other) for other in self._mics] for mic in span.channels])
+        coherent = np.array([[hears(mic, other) for other in self._mics] for mic in span.channels])
         for start, stop in windows(span.start, span.stop, self.sample_rate):
             tick()
             levels = Levels(self, range(self.n_channels), start, stop)
-            found += self._in_window(levels, in_the_room, _WEAKER_BY_CHOICE if mic_was_chosen else _WEAKER)
+            found += self._in_window(levels, coherent, _WEAKER_BY_CHOICE if mic_was_chosen else _WEAKER)
         joined: list[tuple[int, int, int]] = []
         for mic, start, stop in sorted(found):
             start, stop = max(span.start, start - reach), min(span.stop, stop + reach)
@@ -68,17 +69,21 @@ class Leftover(Recording):
                 total[places - start] += self.channel(row, max(start, first), min(stop, last)) * fade.clip(max=1)
         return total
 
-    def _in_window(self, levels: Levels, in_the_room: Flags, weaker: float) -> Iterator[tuple[int, int, int]]:
-        """`in_the_room` is (mic, track): whether the microphone shares its sound with the track's."""
+    def _in_window(self, levels: Levels, coherent: Flags, weaker: float) -> Iterator[tuple[int, int, int]]:
+        """`coherent` is (mic, track): whether the microphone has a steady phase against the track's."""
         rest, tracks = np.split(levels.power[:, VOICE_BANDS], [len(self._span.channels)])
         exported, near, delayed = tracks.sum(axis=0), widened(tracks, _TRAVEL), widened(tracks, _CALL_DELAY)
+        by_mic = {mic: tracks[np.equal(self._mics, mic)].sum(axis=0) for mic in set(self._mics)}
         for row, mic in enumerate(self._span.channels):
-            explained = np.maximum(_ABOVE_FLOOR * levels.floor[row, VOICE_BANDS], _FAINTEST * exported.max())
+            noise = _ABOVE_FLOOR * levels.floor[row, VOICE_BANDS]
+            follows = {other: _follows(rest[row], noise, at) for other, at in by_mic.items() if other != mic}
+            in_the_room = coherent[row] | [follows.get(other, False) for other in self._mics]
+            explained = np.maximum(noise, _FAINTEST * exported.max())
             # A microphone that is turned up has more of every track.
             allowed = np.maximum(weaker, _ABOVE_USUAL * usual_ratios(rest[row], exported)[1])[:, None]
             explained = explained + _REMNANT * near[self._at[row] > 0].sum(axis=0)
-            explained += allowed * near[in_the_room[row]].sum(axis=0)
-            if (elsewhere := ~in_the_room[row] & (self._at[row] == 0)).any():
+            explained += allowed * near[in_the_room].sum(axis=0)
+            if (elsewhere := ~in_the_room & (self._at[row] == 0)).any():
                 far = delayed[elsewhere].sum(axis=0)
                 explained += np.minimum(_LEAK, _ABOVE_USUAL * usual_ratios(rest[row], far)[2])[:, None] * far
             faults = [(fault.start, fault.stop) for fault in self._span.faults if fault.channel == mic]
@@ -92,3 +97,9 @@ class Leftover(Recording):
             file.seek(start)
         tracks = np.stack([file.read(stop - start, "float32") for file in self._tracks]) / self._gain
         return np.vstack([self._span.recording.channels(self._span.channels, start, stop) - self._at @ tracks, tracks])
+
+
+def _follows(power: Real, noise: Real, other: Real) -> bool:
+    """Whether a power (band, frame) rises and falls with another, as bleed does even where echoes blur its phase."""
+    low, _, high = usual_ratios(power, other)
+    return bool(np.median(high / low) < _STEADY and np.median(usual_ratios(power / noise * other, other)[1]) > 1)

@@ -20,7 +20,8 @@ _CLEAR_DELAY = 0.12  # The height of a phase-only correlation, of which 1 is the
 def own_mics(look: Look) -> Index:
     """For each source, the first of `look.channels` unless the source is clearly nearer to another.
 
-    Nearer is far stronger, or else stronger and earlier, as a guest is when a loud host fills both microphones.
+    Nearer is far stronger. Where each source is strongest at another microphone, stronger and earlier will do, as for a
+    guest whose microphone a loud host fills.
     """
     sure = look.posterior[_BINS, : look.n_sources] ** 4
     power = (sure @ power_of(look.spectra[_BINS]).swapaxes(1, 2)).sum(axis=0)
@@ -31,7 +32,7 @@ def own_mics(look: Look) -> Index:
     level_db = np.where(unheard, level_db.min(axis=1, keepdims=True), level_db)
     strongest, gain_db = level_db.argmax(axis=1), level_db.max(axis=1) - level_db[:, 0]
     clear = (np.ptp(level_db, axis=1) > _CLEARLY_STRONGER_DB) & (gain_db > _WORTH_MOVING_DB)
-    doubtful = ~clear & (strongest > 0) & (gain_db > _WORTH_MOVING_DB / 2)
+    doubtful = ~clear & (strongest > 0) & (gain_db > _WORTH_MOVING_DB / 2) & (len(set(strongest)) == len(strongest))
     for source in np.flatnonzero(doubtful).tolist():
         clear[source] = _lead_s(look, source, int(strongest[source])) > _CLEARLY_EARLIER_S
     return np.array(look.channels)[np.where(clear, strongest, 0)]
