@@ -18,7 +18,8 @@ from bssgui.engine.checking.survey import Relations
 from bssgui.engine.fitting.blocks import Span
 
 # These are ratios of powers.
-_ABOVE_FLOOR, _ABOVE_USUAL = 30.0, 30.0
+_AUDIBLE, _ABOVE_FLOOR = 3.0, 30.0  # Over the steady noise: heard at all, and heard clearly.
+_ABOVE_USUAL = 30.0
 _FAINTEST = 1e-6  # Of the loudest that was exported.
 _REMNANT = 0.25  # The most that a separation leaves of a voice at its own microphone.
 _STEADY = 10.0  # Between a low and a high ratio of two microphones in one room. Two voices differ by far more.
@@ -75,10 +76,10 @@ class Leftover(Recording):
         exported, near, delayed = tracks.sum(axis=0), widened(tracks, _TRAVEL), widened(tracks, _CALL_DELAY)
         by_mic = {mic: tracks[np.equal(self._mics, mic)].sum(axis=0) for mic in set(self._mics)}
         for row, mic in enumerate(self._span.channels):
-            noise = _ABOVE_FLOOR * levels.floor[row, VOICE_BANDS]
+            noise = levels.floor[row, VOICE_BANDS]
             follows = {other: _follows(rest[row], noise, at) for other, at in by_mic.items() if other != mic}
             in_the_room = coherent[row] | [follows.get(other, False) for other in self._mics]
-            explained = np.maximum(noise, _FAINTEST * exported.max())
+            explained = np.maximum(_ABOVE_FLOOR * noise, _FAINTEST * exported.max())
             # A microphone that is turned up has more of every track.
             allowed = np.maximum(weaker, _ABOVE_USUAL * usual_ratios(rest[row], exported)[1])[:, None]
             explained = explained + _REMNANT * near[self._at[row] > 0].sum(axis=0)
@@ -102,4 +103,4 @@ class Leftover(Recording):
 def _follows(power: Real, noise: Real, other: Real) -> bool:
     """Whether a power (band, frame) rises and falls with another, as bleed does even where echoes blur its phase."""
     low, _, high = usual_ratios(power, other)
-    return bool(np.median(high / low) < _STEADY and np.median(usual_ratios(power / noise * other, other)[1]) > 1)
+    return bool(np.median(high / low) < _STEADY and np.median(usual_ratios(power / noise * other, other)[1]) > _AUDIBLE)
