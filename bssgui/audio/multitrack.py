@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from bssgui.audio.recording import Recording
-from bssgui.dsp.arrays import Real
+from bssgui.dsp.arrays import Real, joined_ranges
 from bssgui.dsp.resampling import resample
 
 TOO_SHORT_FOR_A_WORD_S = 0.1
@@ -211,12 +211,8 @@ def outside(recording: Recording) -> list[Outside]:
         lead = longer.n_samples - file.n_samples
         if lead > TOO_SHORT_FOR_A_WORD_S * rate:
             missed_s = [[(-lead / rate, 0.0), *missed] for missed in missed_s]
-        ranges: list[tuple[int, int]] = []
-        for start, stop in sorted({(lead + round(a * rate), lead + round(b * rate)) for m in missed_s for a, b in m}):
-            if ranges and start <= ranges[-1][1]:
-                ranges[-1] = ranges[-1][0], max(stop, ranges[-1][1])
-            else:
-                ranges.append((start, stop))
+        rate = file.sample_rate
+        ranges = joined_ranges(sorted((round(a * rate), round(b * rate)) for each in missed_s for a, b in each))
         if ranges:
             found.append(Outside(longer, tuple(n for n, missed in enumerate(missed_s) if missed), tuple(ranges)))
     return found

@@ -1,5 +1,6 @@
 """The kinds of array that pass between modules, and the smallest things that are done to them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -45,3 +46,14 @@ def widened[A: np.ndarray](values: A, reach: int) -> A:
         np.maximum(result[..., shift:], values[..., :-shift], out=result[..., shift:])
         np.maximum(result[..., :-shift], values[..., shift:], out=result[..., :-shift])
     return result
+
+
+def joined_ranges(ranges: Iterable[tuple[int, int]], longest_gap: float = 0) -> list[tuple[int, int]]:
+    """Sorted ranges, with those that overlap or lie within `longest_gap` of each other made one."""
+    joined: list[tuple[int, int]] = []
+    for start, stop in ranges:
+        if joined and start - joined[-1][1] <= longest_gap:
+            joined[-1] = joined[-1][0], max(stop, joined[-1][1])
+        else:
+            joined.append((start, stop))
+    return joined

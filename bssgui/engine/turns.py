@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from bssgui.dsp.arrays import Real, stretches
+from bssgui.dsp.arrays import Real, joined_ranges, stretches
 from bssgui.dsp.parallel import slices
 from bssgui.engine.fitting.fit import Fit
 from bssgui.engine.fitting.sketch import LEVEL_STEP_S, column_powers, level_edges
@@ -20,6 +20,7 @@ _CROSSTALK_DB = (-20.0, -6.0)  # ...but within these bounds, against that voice
 _OVER_NOISE_DB = 8.0
 _LONGEST_PAUSE_S = 0.5
 _SHORTEST_TURN_S = 0.15
+_LONGEST_BRIDGE_S, _MEND_COLUMNS, _MOST_MEND_LEAK = 1.5, 6, 0.05
 
 _PIECE_COLUMNS = 250
 _measured: WeakKeyDictionary[Fit, dict[int, tuple[list[Edit], Real]]] = WeakKeyDictionary()
@@ -38,7 +39,19 @@ def turns(result: Result, *, wait: bool = True) -> list[Turn]:
     Without `wait`, the parts of a long recording that are not yet separated have none.
     """
     require_result(result)
-    return find_turns(edited_levels(result, wait), result.recording.duration_s)
+    return find_turns(_bridged(edited_levels(result, wait), result), result.recording.duration_s)
+
+
+def _bridged(power: Real, result: Result) -> Real:
+    """While a microphone is briefly mended, whoever speaks leaks into the other tracks, which must start no turn."""
+    per_sample = 1 / (result.sample_rate * LEVEL_STEP_S)
+    for start, stop in joined_ranges(sorted((fault.start, fault.stop) for fault in result.fit.span.faults)):
+        first, last = max(0, int(start * per_sample) - _MEND_COLUMNS), int(stop * per_sample) + _MEND_COLUMNS
+        if (part := power[:, first:last]).size and stop - start < _LONGEST_BRIDGE_S * result.sample_rate:
+            around = part[:, [0, -1]].max(axis=1, keepdims=True)
+            speaks = part.mean(axis=1, keepdims=True) > _MOST_MEND_LEAK * part.sum(axis=0).mean()
+            part[:] = np.where(speaks, part, np.minimum(part, around))
+    return power
 
 
 def find_turns(power: Real, duration_s: float) -> list[Turn]:
@@ -58,7 +71,7 @@ def find_turns(power: Real, duration_s: float) -> list[Turn]:
         sounds = [(start, stop) for start, stop in stretches(audible).tolist() if sure[start:stop].any()]
         found += [
             Turn(source, round(start * LEVEL_STEP_S, 6), min(round(stop * LEVEL_STEP_S, 6), duration_s))
-            for start, stop in _joined(sounds, _LONGEST_PAUSE_S / LEVEL_STEP_S)
+            for start, stop in joined_ranges(sounds, _LONGEST_PAUSE_S / LEVEL_STEP_S)
             if (stop - start) * LEVEL_STEP_S >= _SHORTEST_TURN_S
         ]
     return sorted(found, key=lambda turn: (turn.start_s, turn.source))
@@ -86,13 +99,6 @@ def _speech_level(power: Real) -> float:
     ordered = np.sort(power)
     amplitude = np.cumsum(np.sqrt(ordered))
     return float(ordered[np.searchsorted(amplitude, amplitude[-1] / 2)])
-
-
-def _joined(sounds: list[tuple[int, int]], longest_gap: float) -> list[tuple[int, int]]:
-    joined: list[tuple[int, int]] = []
-    for start, stop in sounds:
-        joined.append((joined.pop()[0] if joined and start - joined[-1][1] <= longest_gap else start, stop))
-    return joined
 
 
 def moved_levels(result: Result, wait: bool = True) -> Real:

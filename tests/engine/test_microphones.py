@@ -177,3 +177,12 @@ def test_a_guest_is_heard_at_their_own_microphone_though_the_host_is_loud_in_it(
     images[1, 0] *= 0.6 * images[1, 1].std() / images[1, 0].std()
     result, own = bssgui.separate(images.sum(axis=0).T, RATE, n_sources=2), images[[0, 1], [0, 1]]
     assert result.own_mics == (0, 1) and snr_db(own, matched(own, result.audio())).min() > 12
+
+
+@pytest.mark.filterwarnings("ignore:Channel 2")
+def test_a_thump_starts_no_turn():
+    mics = accidents.at_half_scale(scenes.meeting(duration_s=20.0))[0]
+    clean = bssgui.turns(bssgui.separate(mics.T, RATE, n_sources=3))
+    longest = max(clean, key=lambda turn: turn.stop_s - turn.start_s)
+    knocked = with_added(mics, 1, (longest.start_s + longest.stop_s) / 2, thump(np.random.default_rng(4)))
+    assert len(bssgui.turns(bssgui.separate(knocked.T, RATE, n_sources=3))) == len(clean)

@@ -72,7 +72,8 @@ def test_a_leftover_is_told_of_and_is_replaced_only_when_asked(tmp_path):
         path.unlink()
     with pytest.raises(OutputError, match="recording_leftover"):
         exported(samples, tmp_path, n_sources=1)
-    exported(samples, tmp_path, n_sources=2, overwrite=True)
+    with pytest.warns(UserWarning, match="recording_leftover.wav is removed"):
+        bssgui.export(bssgui.separate(samples, RATE, n_sources=2), tmp_path, overwrite=True)
     assert "recording_leftover.wav" not in listing(tmp_path)
 
 

@@ -188,8 +188,10 @@ class _Microphone:
         return lone, self._faults(lone)
 
     def never_speech(self) -> list[Fault]:
-        crackle = self._crackle & ~widened(self._vowels, _SYLLABLE)
-        thump, drowned = self._thump
+        crackle, spoken = self._crackle.copy(), widened(self._vowels, _SYLLABLE)
+        for start, stop in stretches(crackle):
+            crackle[start:stop] = spoken[start:stop].mean() < 0.5  # Otherwise it is a creaky voice.
+        thump, drowned = self._thump[0] & ~crackle, self._thump[1]
         # A thump leaves the higher bands first, and the voice in them is kept from then on.
         by_band = [self._faults(thump & band, top_hz) for band, top_hz in zip(drowned, BAND_EDGES_HZ[1:], strict=True)]
         return sorted(chain(self._faults(crackle), *by_band), key=lambda fault: (fault.start, -fault.stop))

@@ -101,8 +101,8 @@ class Export:
         """Write every file or none. `alongside` is shown the finished drafts, and gives more texts by file name."""
         touches, n_sources = result.touches, result.n_sources
         self.check(touches, n_sources, (result.stop - result.start) / result.sample_rate)
-        paths, tracks = self.paths(touches, n_sources), self.track_paths(touches, n_sources)
-        with staged(self.folder, [*self.superseded, *(paths if self.options.overwrite else ())]) as stage:
+        planned, tracks = self.paths(touches, n_sources), self.track_paths(touches, n_sources)
+        with staged(self.folder, [*self.superseded, *(planned if self.options.overwrite else ())]) as stage:
             drafts, gain_db = {track: stage / path.name for track, path in tracks.items()}, 0.0
             try:
                 self._write_tracks(result, drafts, report, gain_db)
@@ -126,7 +126,8 @@ class Export:
             for name, text in alongside([stage / path.name for path in paths]).items():
                 _write_text(stage / name, text)
             report("Finishing", 1.0)
-        return Exported(tuple(paths), gain_db, (*extras.values(), *self._notes(paths, gain_db)))
+        gone = [f"{path.name} is removed, as the new tracks hold everything." for path in planned if path not in paths]
+        return Exported(tuple(paths), gain_db, (*extras.values(), *gone, *self._notes(paths, gain_db)))
 
     @property
     def _stem(self) -> str:

@@ -8,6 +8,7 @@ import soundfile
 
 from bssgui.audio.multitrack import Outside
 from bssgui.audio.writing import audio_files
+from bssgui.dsp.arrays import joined_ranges
 from bssgui.dsp.parallel import slices
 from bssgui.engine.checking.findings import duration_text
 from bssgui.engine.exporting.leftover import Leftover
@@ -57,7 +58,7 @@ def write_leftover(
                 write(leftover.sound(found, chunk.start, chunk.stop)[None, None])
     channels = sorted({channel + 1 for channel, _, _ in found})
     who = f"{'channel' if len(channels) == 1 else 'channels'} {listed(map(str, channels))}"
-    times = _times(sorted((start, stop) for _, start, stop in found), rate)
+    times = _times(joined_ranges(sorted((start, stop) for _, start, stop in found)), rate)
     return (
         f"{path.name} holds what {who} heard and no track has, {times}. If it is another talker, ask for more sources."
     )

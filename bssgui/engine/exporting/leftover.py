@@ -6,12 +6,14 @@ nothing but an echo of what was exported. Where it has far more, that sound woul
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import soundfile
 
 from bssgui.audio.recording import Recording
-from bssgui.dsp.arrays import Flags, Real, stretches, widened
+from bssgui.dsp.arrays import Flags, Real, joined_ranges, stretches, widened
 from bssgui.engine.checking.levels import VOICE_BANDS, Levels, windows
 from bssgui.engine.checking.lone_sounds import usual_ratios
 from bssgui.engine.checking.survey import Relations
@@ -51,13 +53,14 @@ class Leftover(Recording):
             tick()
             levels = Levels(self, range(self.n_channels), start, stop)
             found += self._in_window(levels, coherent, _WEAKER_BY_CHOICE if mic_was_chosen else _WEAKER)
-        joined: list[tuple[int, int, int]] = []
-        for mic, start, stop in sorted(found):
-            start, stop = max(span.start, start - reach), min(span.stop, stop + reach)
-            if joined and joined[-1][0] == mic and start <= joined[-1][2]:
-                start = joined.pop()[1]
-            joined.append((mic, start, stop))
-        return joined
+        wider = sorted(
+            (mic, max(span.start, start - reach), min(span.stop, stop + reach)) for mic, start, stop in found
+        )
+        return [
+            (mic, start, stop)
+            for mic, same in groupby(wider, itemgetter(0))
+            for start, stop in joined_ranges(each[1:] for each in same)
+        ]
 
     def sound(self, found: Sequence[tuple[int, int, int]], start: int, stop: int) -> Real:
         """(sample,): those stretches, with silence between them."""
@@ -102,5 +105,6 @@ class Leftover(Recording):
 
 def _follows(power: Real, noise: Real, other: Real) -> bool:
     """Whether a power (band, frame) rises and falls with another, as bleed does even where echoes blur its phase."""
-    low, _, high = usual_ratios(power, other)
-    return bool(np.median(high / low) < _STEADY and np.median(usual_ratios(power / noise * other, other)[1]) > _AUDIBLE)
+    low, usual, high = usual_ratios(power, other)
+    over_noise = usual_ratios(power / noise * other, other)[1]
+    return bool(np.median(high / low) < _STEADY and np.median(usual) > _LEAK / 3 and np.median(over_noise) > _AUDIBLE)
