@@ -1,7 +1,7 @@
 """Several recordings side by side as one, whatever their rates, lengths and clocks."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
@@ -56,6 +56,12 @@ class Timing:
     def seen_from(self, other: Timing) -> Timing:
         """The same track on the axis of the one that has the `other` timing. Both are steady."""
         return Timing((self.start_s - other.start_s) * other.speed, (self.speed / other.speed - 1) * 1e6)
+
+    def later(self, by_s: float) -> Timing:
+        """The same track, with its cuts and bends, that much later on the common axis."""
+        cuts = tuple(Cut(cut.stop_s + by_s, cut.resume_s + by_s, cut.timing.later(by_s)) for cut in self.cuts)
+        bends = tuple((time_s + by_s, ahead_s) for time_s, ahead_s in self.bends)
+        return replace(self, start_s=self.start_s + by_s, cuts=cuts, bends=bends)
 
     def own_s[T: (float, Real)](self, common_s: T) -> T:
         """The time by the track's own clock, leaving cuts aside."""

@@ -8,7 +8,7 @@ import soundfile
 
 import bssgui
 from bssgui import InputError
-from bssgui.audio.multitrack import Multitrack, Timing
+from bssgui.audio.multitrack import Cut, Multitrack, Timing
 from bssgui.audio.recording import ArrayRecording
 from bssgui.engine.checking.checkup import Checkup, check
 from bssgui.engine.checking.offsets import read_offset, time_text
@@ -117,7 +117,34 @@ def test_a_typed_offset_is_used_to_the_sample_and_kept(tmp_path, offsets_s):
     again = Checkup.from_json(bssgui.load(paths), checkup.to_json())
     phone = soundfile.read(paths[1], dtype="float32")[0]
     assert np.array_equal(again.recording.read()[1, RATE // 4 :][: len(phone)], phone)
-    assert again.typed_s[1] == 0.25 and again.findings == checkup.findings and not again.warnings
+    assert again.typed_s[1] == 0.25 and again.findings == checkup.findings
+    (warning,) = again.warnings
+    assert "phone.wav is kept" in warning and "0.250 s out of step with desk.wav" in warning
+
+
+@pytest.mark.parametrize("start_s", [2.0, -0.25])
+def test_files_that_are_timed_against_the_main_file_move_with_it(tmp_path, start_s):
+    recording = bssgui.load(write_two_recorders(tmp_path))
+    found, moved = check(recording), check(recording, offsets_s={"desk.wav": start_s})
+    assert np.array_equal(moved.recording.read()[:, -5 * RATE :], found.recording.read()[:, -5 * RATE :])
+    assert moved.recording.timings[0] == Timing(start_s) and found.warnings[0] in moved.warnings
+    assert "out of step" not in " ".join(check(recording, offsets_s=[start_s, start_s + 0.52]).warnings)
+    assert "out of step" in check(recording, offsets_s=[start_s, start_s]).warnings[0]
+    with pytest.raises(InputError, match="2000 s of silence"):
+        check(recording, offsets_s={0: 2000})
+
+
+def test_a_file_that_shares_no_sound_stays_when_the_main_file_moves(tmp_path):
+    paths = write_two_recorders(tmp_path)
+    soundfile.write(paths[1], np.random.default_rng(0).normal(0, 0.01, 6 * RATE), RATE)
+    assert check(bssgui.load(paths), offsets_s={0: 2.0}).recording.timings == (Timing(2.0), Timing())
+
+
+def test_cuts_and_bends_move_with_their_track():
+    track = ArrayRecording(scenes.tiny().mixture, RATE)
+    timing = Timing(0.25, 50, (Cut(1.0, 1.25, Timing(0.5, 50)),), bends=((0.0, 0.0), (1.0, 0.001)))
+    later = timing.later(3).read(track, RATE, 3 * RATE, 5 * RATE)
+    np.testing.assert_allclose(later, timing.read(track, RATE, 0, 2 * RATE), atol=1e-4)
 
 
 @pytest.mark.parametrize(

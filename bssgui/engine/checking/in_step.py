@@ -14,6 +14,7 @@ from bssgui.engine.checking.sync import at_a_glance, bring_into_step, stamped_st
 
 _MOST_CUTS_TOLD = 3  # of those too short to lose a word
 _LEAST_CUT_TOLD_S = 0.0002
+_MOST_DISAGREEMENT_S = 0.04  # The sound's travel time across a room may account for this much.
 
 
 def files_in_step(
@@ -26,6 +27,7 @@ def files_in_step(
     """The files on one time axis. It adds findings on what was done to each.
 
     `offsets_s` are starts on that axis, by file number, that overrule what is measured. Such a file is only shifted.
+    If it is the main file, those that are timed against it move with it.
     """
     typed = {number: Timing(float(start_s)) for number, start_s in (offsets_s or {}).items()}
     ranges, doubtful = channel_ranges(files), doubtful_channels(healths)
@@ -34,7 +36,7 @@ def files_in_step(
     for number, channels in enumerate(ranges):
         live = [channel for channel in channels if healths[channel].loud]
         sure = [channel for channel in live if channel not in doubtful]
-        if live and len(typed) < len(files):
+        if live:
             # The loudest of many channels may be so because it is faulty.
             usual = sorted(sure or live, key=lambda channel: healths[channel].loud)[len(sure or live) // 2]
             microphone = Microphone(files[number], usual - channels.start, tick, healths[usual].loud)
@@ -46,7 +48,11 @@ def files_in_step(
         has_twin = any(alike(files[number], files[other]) for other in timed if other != main)
         if microphones and not has_twin and (timing := at_a_glance(microphones[main], microphone)):
             timed[number] = timing
-    timings = [typed.get(n) or timed.get(n) or _unheard(file, files, timed) for n, file in enumerate(files)]
+    measured = [timed.get(n) or _unheard(file, files, timed) for n, file in enumerate(files)]
+    main_s = typed.get(main, Timing()).start_s
+    tied = [each != Timing() or (n in timed and each.doubt != "echo") for n, each in enumerate(measured)]
+    measured = [each.later(main_s) if is_tied else each for each, is_tied in zip(measured, tied, strict=True)]
+    timings = [typed.get(n, each) for n, each in enumerate(measured)]
     recording = Multitrack(files, timings)
 
     for number in sorted({*microphones, *typed, *faint.keys() & timed}):
@@ -54,11 +60,14 @@ def files_in_step(
         name, anchor = (each.paths[0].name if each.paths else each.name for each in (file, files[main]))
         if number in typed:
             findings.append(Finding(_as_told(name, timing.start_s), "note", first))
+            heard = measured[number]
+            if number in timed and not heard.doubt and abs(timing.start_s - heard.start_s) > _MOST_DISAGREEMENT_S:
+                findings.append(Finding(_against_the_sound(name, anchor, timing, heard), "warning", first))
         elif timing.doubt == "echo" and timing == Timing():
             text = f"{name} shares only a late echo with {anchor}, as the ends of a call do, so it is left as it is."
             findings.append(Finding(text, "note", first))
         else:
-            findings += [Finding(text, "warning", first) for text in _corrections(name, anchor, timing)]
+            findings += [Finding(text, "warning", first) for text in _corrections(name, anchor, timing, main_s)]
         if file.sample_rate != recording.sample_rate:
             text = f"{name} is resampled from {file.sample_rate:,} to {recording.sample_rate:,} Hz."
             findings.append(Finding(text, "note", first))
@@ -115,6 +124,14 @@ def _as_told(name: str, start_s: float) -> str:
     return f"{name} {_starts(start_s)}, as you asked{_before(start_s)}."
 
 
+def _against_the_sound(name: str, anchor: str, typed: Timing, heard: Timing) -> str:
+    return (
+        f"The offset that you gave {name} is kept, but by their sound it is then "
+        f"{duration_text(abs(typed.start_s - heard.start_s))} out of step with {anchor}. "
+        f"An offset of {round(heard.start_s, 3) + 0.0:.3f} s, or none, would bring it into step."
+    )
+
+
 def _starts(start_s: float) -> str:
     return f"starts {duration_text(abs(start_s))} {'late' if start_s > 0 else 'early'}"
 
@@ -123,16 +140,17 @@ def _before(start_s: float) -> str:
     return ", and what it caught before is exported to a file of its own" if -start_s > TOO_SHORT_FOR_A_WORD_S else ""
 
 
-def _corrections(name: str, anchor: str, timing: Timing) -> Iterator[str]:
-    start_s = timing.start_s
+def _corrections(name: str, anchor: str, timing: Timing, anchor_s: float) -> Iterator[str]:
+    """Starts are told from `anchor_s`, where the anchor starts."""
+    start_s, before = timing.start_s - anchor_s, _before(timing.start_s)
     if timing.doubt in ("untimed", "stamp", "echo"):
         shared = f"no sound in common with {anchor} that could time it"
         if timing.doubt == "echo":
             shared = f"only a call's echo in common with {anchor}"
-        where = "taken to start at the same moment"
-        if start_s:
+        where = "left where it is" if anchor_s else "taken to start at the same moment"
+        if timing.start_s:
             by = "a file of the same length" if timing.doubt == "untimed" else "its time stamp"
-            where = f"placed by {by}, and {_starts(start_s)}{_before(start_s)}"
+            where = f"placed by {by}, and {_starts(start_s)}{before}"
         check = "they are of the same event" if timing.doubt == "untimed" else "they line up"
         yield f"{name} has {shared}, so it is {where}; check that {check}, or give its offset."
         return
@@ -153,7 +171,7 @@ def _corrections(name: str, anchor: str, timing: Timing) -> Iterator[str]:
     elif timing.doubt == "leak":
         done = "has been timed by a leak that goes one way, so on a call it is out by the call's delay"
     if faults:
-        yield f"{name} {' and '.join(faults)}; it {done}{'' if timing.doubt else f' with {anchor}'}{_before(start_s)}."
+        yield f"{name} {' and '.join(faults)}; it {done}{'' if timing.doubt else f' with {anchor}'}{before}."
     yield from _pauses(name, anchor, timing, done)
 
 

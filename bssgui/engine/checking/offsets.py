@@ -60,7 +60,7 @@ def by_number(offsets_s: Offsets, files: Sequence[Recording]) -> tuple[float | N
 
 
 def require_overlap(recording: Recording, typed: Iterable[int]) -> None:
-    """Refuse an offset that takes a file clear of all the others, as one in the wrong unit does."""
+    """Refuse an offset that takes a file clear of all the others, or all far from 0, as one in the wrong unit does."""
     whole = side_by_side(recording)
     spans_s = [(max(0, t.start_s), t.end_s(file)) for file, t in zip(whole.tracks, whole.timings, strict=True)]
     for number in typed:
@@ -69,6 +69,11 @@ def require_overlap(recording: Recording, typed: Iterable[int]) -> None:
             raise InputError(
                 f"With an offset of {whole.timings[number].start_s:g} s, {file_title(whole.tracks[number])} would "
                 "share no time with the other files."
+            )
+        if (silent_s := min(first_s for first_s, _ in spans_s)) > max(file.duration_s for file in whole.tracks):
+            raise InputError(
+                f"With an offset of {start_s:g} s for {file_title(whole.tracks[number])}, the recording would begin "
+                f"with {silent_s:g} s of silence, which is longer than any of its files."
             )
 
 
