@@ -21,6 +21,16 @@ def write_take(path, seed=0, gain=1.0):
     return path
 
 
+def write_desk_take(path):
+    """Timecode, three microphones and a copy of the first of them."""
+    mics = scenes.array().mixture[:3]
+    bits = np.random.default_rng(0).integers(0, 2, mics.shape[1] // 8 + 1)
+    flips = np.stack([np.ones_like(bits), bits], axis=1).ravel()
+    timecode = 0.3 * np.repeat((-1.0) ** np.cumsum(flips), 4)[: mics.shape[1]]
+    soundfile.write(path, np.vstack([timecode, mics, mics[0]]).T, 16_000, "FLOAT")
+    return path
+
+
 @cache
 def separation(gain=1.0):
     return bssgui.separate(gain * scenes.tiny().mixture.T, RATE, **QUICK)

@@ -84,6 +84,15 @@ def check_mic(mic: Any, recording: Recording) -> int:
     return int(mic)
 
 
+def check_heard_at(mic: int | str, checkup: Checkup, how: str) -> None:
+    """Refuse to render voices at a channel that holds none. `checkup` is as chosen, and `how` is how to overrule it."""
+    if not isinstance(mic, str) and (fault := checkup.unfit_for_voices.get(mic)):
+        raise InputError(
+            f"{fault}, so the voices cannot be heard at it. Choose another microphone or, to use this one all the "
+            f"same, {how}, with it among them."
+        )
+
+
 def _range(recording: Recording, settings: Settings) -> tuple[int, int]:
     start_s, stop_s = settings.span_s or (0, recording.duration_s)
     if start_s >= recording.duration_s:

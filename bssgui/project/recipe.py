@@ -14,7 +14,7 @@ from bssgui.engine.result import Result
 from bssgui.engine.run import Run
 from bssgui.engine.settings import Settings
 from bssgui.engine.touches import Touches
-from bssgui.engine.validation import HOW_TO_OVERRULE, as_chosen, check_settings
+from bssgui.engine.validation import HOW_TO_OVERRULE, as_chosen, check_heard_at, check_settings
 from bssgui.errors import InputError
 from bssgui.methods.catalogue import MAX_SOURCES
 from bssgui.project.fingerprint import Fingerprint
@@ -55,6 +55,7 @@ class Recipe:
 
         With the result comes the report for writing it, which carries on from where this one ended.
         """
+        check_heard_at(export.options.mic, checkup, self.how_to_overrule)
         run = Run(checkup, self.settings, references)
         if self.iteration is not None and not 1 <= self.iteration <= run.most_steps:
             raise InputError(f"There is no iteration {self.iteration}: these settings give 1 to {run.most_steps}.")

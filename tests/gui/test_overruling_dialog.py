@@ -8,13 +8,14 @@ import bssgui
 from bssgui.engine.geometry import Geometry
 from bssgui.gui.charts.beams import beams_of, map_chart, pattern_chart
 from bssgui.gui.charts.subject import subject_of
+from bssgui.gui.files.export_dialog import ExportDialog
 from bssgui.gui.listening import MIXTURE
 from bssgui.gui.sound.checkup import CheckupDialog
 from bssgui.methods.base import Mark
 from tests import scenes
 from tests.gui.dialogs import answering
 from tests.recorders import write_two_recorders
-from tests.takes import QUICK, RATE
+from tests.takes import QUICK, RATE, write_desk_take
 
 
 @pytest.fixture
@@ -134,3 +135,11 @@ def test_many_channels_with_one_fault_are_told_of_once(user, tmp_path):
     ]
     user.click(next(each for each in dialog.findChildren(QPushButton) if each.text() == "All"))
     assert len(dialog.channels.chosen) == 64 and dialog.height() < 700
+
+
+@pytest.mark.parametrize(("channels", "offered"), [(None, [2, 3, 4, 5]), ((0, 1, 2), [1, 2, 3, 4, 5])])
+def test_export_offers_timecode_only_if_it_was_chosen(user, window, tmp_path, channels, offered):
+    user.drop(write_desk_take(tmp_path / "desk.wav"))
+    user.separate(**QUICK, channels=channels)
+    mic = ExportDialog(window).form.mic
+    assert [mic.itemText(n) for n in range(1, mic.count() - 1)] == [f"Microphone {n}" for n in offered]

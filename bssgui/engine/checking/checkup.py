@@ -23,6 +23,7 @@ SHORTEST_S = 0.5
 _LEFT_OUT = ", so it is left out."
 _LEFT_OUT_FOR_A_WHILE = re.compile(r", so it is left out .+")
 _COPY = re.compile(r"copy of channel (\d+)\b")
+_NO_POSITION = " has no position"
 _SILENT = "The recording is silent"
 
 
@@ -90,6 +91,16 @@ class Checkup:
     def warnings(self) -> list[str]:
         return [finding.text for finding in self.findings if finding.severity == "warning"]
 
+    @property
+    def unfit_for_voices(self) -> dict[int, str]:
+        """By channel, why no voice can be heard at it. A copy, or one that only lacks a position, does hear them."""
+        return {
+            each.channel: fault_in(each)
+            for each in self.findings
+            if each.channel is not None and each.text.endswith(_LEFT_OUT)
+            if _original(each) is None and not fault_in(each).endswith(_NO_POSITION)
+        }
+
     def refusal_with(self, how: str) -> str | None:
         """The refusal and, where the user can overrule it, `how`: such as "tick the channels"."""
         if self.refusal and self.can_be_overruled:
@@ -118,7 +129,7 @@ class Checkup:
         names = channel_names(self.recording)
         for channel in (channel for channel in self.channels if channel not in placed):
             findings = [each for each in findings if not (each.channel == channel and _is_verdict(each))]
-            findings.append(Finding(f"{names[channel]} has no position{_LEFT_OUT}", "warning", channel))
+            findings.append(Finding(f"{names[channel]}{_NO_POSITION}{_LEFT_OUT}", "warning", channel))
             # A microphone that gave way to its own copy in this channel comes back.
             copies = (each for each in findings if each.channel in placed and _original(each) == channel)
             if (copy := next(copies, None)) and copy.channel is not None:

@@ -31,7 +31,9 @@ class ExportDialog(QDialog):
         assert workspace.project is not None and workspace.result is not None
         self._project, self._result = workspace.project, workspace.result
         folder, options = _last_choices(self._project)
-        self.form = ExportForm(folder, self._project.recording.n_channels, options)
+        unfit = self._project.checkup.with_channels(self._result.settings.channels).unfit_for_voices
+        mics = [mic for mic in range(self._project.recording.n_channels) if mic not in unfit]
+        self.form = ExportForm(folder, mics, options)
         self.stem = describe(QLineEdit(self._project.recording.name), "Name", "What the files' names begin with")
         self.form.rows.insertRow(1, "Name", self.stem)
         if self._project.current and len(self._project.runs) > 1:

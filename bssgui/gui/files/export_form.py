@@ -1,6 +1,6 @@
 """The choices that the export dialog and the queue share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -14,10 +14,10 @@ from bssgui.gui.widgets import Choice, button, describe
 class ExportForm(QWidget):
     changed = Signal()
 
-    def __init__(self, folder: Path, n_channels: int, options: ExportOptions) -> None:
+    def __init__(self, folder: Path, channels: Iterable[int], options: ExportOptions) -> None:
         super().__init__()
         self.folder_field = describe(QLineEdit(str(folder)), "Folder", "Where the files go; it is made if need be")
-        mics = [(f"Microphone {mic + 1}", mic) for mic in range(n_channels)]
+        mics = [(f"Microphone {mic + 1}", mic) for mic in channels]
         self.mic = Choice(
             "Heard at",
             "The microphone at which the voices are heard. At any one microphone, the files sum to its channel",

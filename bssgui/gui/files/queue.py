@@ -45,7 +45,7 @@ class QueueDialog(QDialog):
         self.rows = describe(QTreeWidget(), "Queue", "The recordings, and what became of each")
         self.rows.setRootIsDecorated(False)
         self.rows.setHeaderLabels(["Recording", "State"])
-        self.form = ExportForm(home_of(workspace.project) / "separated", _MICS_OFFERED, ExportOptions())
+        self.form = ExportForm(home_of(workspace.project) / "separated", range(_MICS_OFFERED), ExportOptions())
         counts = [("Count the talkers", None), *((counted(n, "talker"), n) for n in range(1, MAX_SOURCES + 1))]
         self.count = Choice("Sources", "How many talkers each recording has", counts)
         blind = [(method.title, name) for name, method in METHODS.items() if not method.needs_references]
