@@ -12,11 +12,15 @@ _COMFORTABLE_PEAK = 0.25
 _LIMITER_S = 0.02
 
 
-def comfortable_gain_db(recording: Recording) -> int:
-    """0 for an ordinary recording; for one that is very quiet or far too loud, what brings it to a fair level."""
+def channel_peaks(recording: Recording) -> Real:
+    """From probes, if the recording is long."""
     length = round(_PROBE_S * recording.sample_rate)
     starts = range(0, recording.n_samples, max(length, recording.n_samples // _PROBES))
-    peak = max(float(np.abs(recording.read(start, start + length)).max()) for start in starts)
+    return np.stack([np.abs(recording.read(start, start + length)).max(axis=1) for start in starts]).max(axis=0)
+
+
+def comfortable_gain_db(peak: float) -> int:
+    """0 for sound with an ordinary peak; if it is very quiet or far too loud, what brings it to a fair level."""
     if peak == 0 or _ORDINARY_PEAKS[0] <= peak <= _ORDINARY_PEAKS[1]:
         return 0
     return round(20 * np.log10(_COMFORTABLE_PEAK / peak))

@@ -5,8 +5,11 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QWidget
 
-from bssgui.audio.loudness import comfortable_gain_db
+from bssgui.audio.loudness import channel_peaks, comfortable_gain_db
+from bssgui.audio.recording import Recording
+from bssgui.dsp.arrays import Real
 from bssgui.gui.commands import Commands
+from bssgui.gui.listening import mixture_mics
 from bssgui.gui.numerals import typeset
 from bssgui.gui.widgets import hbox, icon_button, label, slider, with_role
 from bssgui.gui.workspace import Workspace
@@ -19,6 +22,8 @@ class Volume(QWidget):
         super().__init__()
         self._workspace = workspace
         self._usual_db = 0
+        self._recording: Recording | None = None
+        self._peaks: Real | None = None
         self.reset = icon_button("volume", "Usual volume", "Go back to the usual volume", partial(self._turn_to, 0))
         tip = "How loud playback is. It never clips, and exported files keep the recording's own level."
         self.slider = with_role(slider("Volume", tip, -_REACH_DB, _REACH_DB), "centred")
@@ -34,18 +39,35 @@ class Volume(QWidget):
                 shortcut=shortcut, needs="recording",
             )  # fmt: skip
         workspace.project_replaced.connect(self._measure)
+        workspace.listener.changed.connect(self._follow)
         workspace.theme_changed.connect(self._show)
         self._show()
 
     def _measure(self) -> None:
         self._workspace.tasks.cancel(self)
-        self._start_at(0)
-        if project := self._workspace.project:
-            self._workspace.tasks.run(self, partial(comfortable_gain_db, project.recording), self._start_at)
-
-    def _start_at(self, usual_db: int) -> None:
-        self._usual_db = usual_db
+        self._recording, self._peaks, self._usual_db = None, None, 0
         self._turn_to(0)
+        if project := self._workspace.project:
+            self._recording = project.recording
+            self._workspace.tasks.run(self, partial(channel_peaks, project.recording), self._measured)
+
+    def _measured(self, peaks: Real) -> None:
+        self._peaks = peaks
+        self._follow()
+
+    def _follow(self) -> None:
+        """Go by the channels that are heard, so that crackle or timecode on another has no say."""
+        workspace = self._workspace
+        if self._peaks is None or workspace.project is None or workspace.project.recording is not self._recording:
+            return
+        checkup, result = workspace.checkup, workspace.result
+        mics = mixture_mics(checkup, result, workspace.listener.mic)
+        if checkup.unfit_for_voices.keys() & mics:  # A dead channel's hiss is not to be turned up.
+            mics += mixture_mics(checkup, result, "own")
+        usual_db = comfortable_gain_db(float(self._peaks[list(mics)].max()))
+        if usual_db != self._usual_db:
+            self._usual_db = usual_db
+            self._turn_to(self.slider.value())
 
     def _turn_by(self, by_db: int) -> None:
         self.slider.setValue(self.slider.value() + by_db)

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bssgui.audio.loudness import amplified, comfortable_gain_db
+from bssgui.audio.loudness import amplified, channel_peaks, comfortable_gain_db
 from bssgui.audio.recording import ArrayRecording
 
 RATE = 8000
@@ -30,4 +30,4 @@ def test_a_loud_passage_keeps_its_shape_and_the_rest_its_samples():
 
 
 def test_silence_is_not_turned_up():
-    assert comfortable_gain_db(ArrayRecording(np.zeros((2, RATE), np.float32), RATE)) == 0
+    assert comfortable_gain_db(channel_peaks(ArrayRecording(np.zeros((2, RATE), np.float32), RATE)).max()) == 0
