@@ -20,6 +20,8 @@ def run(arguments: Namespace) -> int:
     from bssgui.project.batch import Batch, tally_in_words
 
     batch = Batch(arguments.inputs, arguments.output, flags.recipe(arguments), flags.export_options(arguments))
+    for note in () if arguments.quiet else batch.notes:
+        terminal.tell(f"{'note':8}{note}")
     tally: Counter[str] = Counter()
     for number, item in enumerate(batch.items, 1):
         with terminal.progress_bar(arguments.quiet, f"{number}/{len(batch.items)} ") as report:

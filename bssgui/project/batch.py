@@ -24,6 +24,7 @@ from bssgui.errors import BssguiError, InputError, sentence_for
 from bssgui.files import check_folder
 from bssgui.methods.catalogue import method_named
 from bssgui.project.edit_records import touches_to_json
+from bssgui.project.exported_sets import exported_among
 from bssgui.project.fingerprint import Fingerprint
 from bssgui.project.recipe import Recipe
 from bssgui.wording import counted
@@ -84,13 +85,15 @@ class Batch:
         )
         self._recipe, self._options = recipe, options
         check_folder(folder)
-        found = {path.resolve(): (path, to) for path, to in _recordings(inputs, folder)}.values()
+        self.notes: list[str] = []
+        """Sentences on what was passed over."""
+        found = {path.resolve(): (path, to) for path, to in _recordings(inputs, folder, self.notes)}.values()
         parts = _later_parts([path for path, _ in found])
         later = {path for paths in parts.values() for path in paths}
         items = _named([(path, to) for path, to in found if path not in later])
         self.items = [replace(item, later_parts=parts.get(item.path, ())) for item in items]
         if not self.items:
-            raise InputError(f"There are no recordings in {', '.join(map(str, inputs))}.")
+            raise InputError(" ".join([f"There are no recordings in {', '.join(map(str, inputs))}.", *self.notes]))
 
     def process(self, item: Item, report: Report) -> Outcome:
         """Whatever goes wrong is the item's outcome, so to cancel, `report` must raise what is no `Exception`."""
@@ -158,8 +161,11 @@ def _receipts(folder: Path) -> dict[str, _Receipt]:
     return {stem: receipt for stem, receipt in found.items() if receipt}
 
 
-def _recordings(inputs: Sequence[Path], out: Path) -> Iterator[tuple[Path, Path]]:
-    """Each recording with the folder for its results. Hidden files and earlier results are passed over."""
+def _recordings(inputs: Sequence[Path], out: Path, notes: list[str]) -> Iterator[tuple[Path, Path]]:
+    """Each recording with the folder for its results. Hidden files and earlier results are passed over.
+
+    It adds to `notes` for results that are known only by their look, as they have no receipt.
+    """
     for given in inputs:
         if not given.is_dir():
             yield given, out
@@ -170,9 +176,10 @@ def _recordings(inputs: Sequence[Path], out: Path) -> Iterator[tuple[Path, Path]
             below = in_natural_order(folder / name for name in folders if name[0] != ".")
             folders[:] = [path.name for path in below if path.resolve() != out.resolve()]
             results = {file.name for receipt in _receipts(folder).values() for file in receipt.files}
-            for path in in_natural_order(folder / name for name in set(names) - results):
-                if looks_like_audio(path):
-                    yield path, out / folder.relative_to(given)
+            sounds = in_natural_order(filter(looks_like_audio, (folder / name for name in set(names) - results)))
+            if exported := exported_among(sounds):
+                notes.append(f"Passed over {len(exported)} files in {folder}, as they are tracks that bssgui exported.")
+            yield from ((path, out / folder.relative_to(given)) for path in sounds if path not in exported)
         # A folder that cannot be listed becomes an item that fails, so that it is not passed over in silence.
         yield from ((Path(error.filename), out) for error in errors)
 

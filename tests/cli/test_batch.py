@@ -132,3 +132,13 @@ def test_a_folder_that_cannot_be_listed_is_a_failure(batch, talk, tmp_path, monk
 def test_settings_that_suit_no_file_are_refused_once(command, talk):
     done = command("batch", talk, talk.with_name("other.wav"), "-o", "out", "-n", 9)
     assert done.status == 1 and done.err.count("\n") == 1 and "not 9" in done.err
+
+
+@pytest.mark.parametrize("form", ["wav", "flac"])
+def test_exported_sets_are_passed_over_but_not_recordings_with_like_names(batch, command, tmp_path, form):
+    talk, *_ = (write_take(tmp_path / "in" / f"{name}.wav") for name in ("talk", "talk_2", "noise_residual"))
+    for folder in ("in", "in/separated"):
+        assert command("separate", talk, "-o", folder, *QUICK_FLAGS, "--name", "Ann", "--format", form).status == 0
+    done = batch("in")
+    assert (done.status, done.tally) == (0, "3 done, 0 skipped, 0 failed.")
+    assert done.err.count("Passed over 3 files") == 2 and "Passed over" in batch("in/separated").err

@@ -160,15 +160,17 @@ class QueueDialog(QDialog):
         self._tally.clear()
         self._set_watch(watch)
         make = partial(Batch, self._inputs, folder, recipe, exporting)
-        self._workspace.tasks.run(self, lambda: self._work(make(), watch), lambda _: self._finish(), self._refuse)
+        self._workspace.tasks.run(self, lambda: self._work(make(), watch), self._finish, self._refuse)
 
-    def _work(self, batch: Batch, watch: Watch) -> None:
+    def _work(self, batch: Batch, watch: Watch) -> list[str]:
+        """Returns the notes on the batch as a whole."""
         post = self._workspace.tasks.post
         post(partial(self._list, [item.path for item in batch.items]))
         with suppress(Cancelled):
             for place, item in enumerate(batch.items):
                 post(partial(self._begin, place))
                 post(partial(self._end, item, batch.process(item, watch.report)))
+        return batch.notes
 
     def _begin(self, place: int) -> None:
         self._row = self.rows.topLevelItem(place)
@@ -188,10 +190,10 @@ class QueueDialog(QDialog):
         self._tally[outcome.state] += 1
         self._row = None
 
-    def _finish(self) -> None:
+    def _finish(self, notes: Sequence[str]) -> None:
         if self._row:
             self._row.setText(1, "Stopped")
-        sentence = tally_in_words(self._tally)
+        sentence = " ".join([tally_in_words(self._tally), *notes])
         self._set_watch(None)
         self._say(sentence, "error" if self._tally["failed"] else "muted")
         if not self.isVisible():
