@@ -55,6 +55,13 @@ def same_talkers(result: Result, other: Result) -> dict[int, int]:
     return partners(levels, others, _SAME_TALKER) or _at_the_same_mics(result, other)
 
 
+def same_talker(source: int, result: Result, other: Result) -> int | None:
+    """The source of `other` that has the name of that one of `result`, or else is surely the same talker."""
+    if (name := result.touches.given_name(source)) and name in other.touches.names:
+        return other.touches.names.index(name)
+    return same_talkers(result, other).get(source)
+
+
 def _at_the_same_mics(result: Result, other: Result) -> dict[int, int]:
     """For runs on different passages, where each talker has a microphone of their own."""
     runs = result, other

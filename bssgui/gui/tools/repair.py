@@ -8,6 +8,7 @@ from math import inf
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from bssgui.engine.regions import EVERYWHERE, Rectangle, Region
+from bssgui.engine.result import Result
 from bssgui.engine.touches import RESIDUAL, Edit, Move, Swap, merge
 from bssgui.gui.lanes.lane import track_colour, track_name
 from bssgui.gui.listening import MIXTURE
@@ -16,6 +17,7 @@ from bssgui.gui.tools.carrying import Carrier
 from bssgui.gui.tools.drawer import Drawer
 from bssgui.gui.widgets import Choice, describe, icon_button, no_mnemonic, slider
 from bssgui.gui.window import MainWindow
+from bssgui.project.matching import same_talker
 
 _TOOLS = (
     ("", "Select", "pointer", "A", "Select a stretch; with Shift, a rectangle; on the frequency axis, a band"),
@@ -54,6 +56,7 @@ class Repair(Drawer):
         self.add("Size", self.size_slider)
         self.row.addSpacing(10)
         self.target = Choice("Give to", "The track that gets the sound. It comes from the lane that you draw in.")
+        self._offered_from: Result | None = None
         self.target.keep_narrow(9)
         self.target.chosen.connect(self.refresh)
         self.add("Give to", self.target)
@@ -75,6 +78,7 @@ class Repair(Drawer):
         selection = self._workspace.selection
         selection.span_s_changed.connect(self.refresh)
         selection.region_changed.connect(self.refresh)
+        self._workspace.project_replaced.connect(self._forget_run)
         window.escaped.connect(self._put_down)
 
     @property
@@ -95,7 +99,7 @@ class Repair(Drawer):
         if not usable:
             self._put_down()
             return
-        self.target.offer([(track_name(track, workspace.result), track) for track in tracks])
+        self._offer(tracks)
         for place, track in enumerate(tracks):
             self.target.setItemIcon(place, dot(track_colour(track, workspace.theme)))
         self._pointer.colour = track_colour(self.target.value, workspace.theme)
@@ -103,6 +107,19 @@ class Repair(Drawer):
             needs_selection.setEnabled(self._chosen is not None)
         self.merge.setEnabled(len(tracks) > 2)
         self.remove.setEnabled(bool(self._edits_in_selection()))
+
+    def _offer(self, tracks: list[int]) -> None:
+        """Another run may number the talkers otherwise, and the target stays with its talker."""
+        target, before, now = self.target.value, self._offered_from, self._workspace.latest
+        if before and now and before.fit is not now.fit and target != RESIDUAL:
+            partner = same_talker(target, before, now)
+            target = target if partner is None else partner
+        self._offered_from = now
+        self.target.offer([(track_name(track, self._workspace.result), track) for track in tracks])
+        self.target.show_value(target)
+
+    def _forget_run(self) -> None:
+        self._offered_from = None
 
     @property
     def _has_run(self) -> bool:
