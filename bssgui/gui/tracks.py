@@ -19,7 +19,7 @@ def joinable(project: Project | None) -> list[tuple[Path, ...]]:
 
 def gathered(paths: Sequence[Path], earlier: Sequence[Sequence[Path]], progress: Callable[[float], None]) -> Recording:
     """A folder stands for its sound files. A mono file is of no use alone, so it joins, or is joined by, the others."""
-    recording = open_recording([file for path in in_natural_order(paths) for file in _files_at(path)], progress)
+    recording = open_recording([file for path in paths for file in _files_at(path)], progress)
     if folder := next(filter(Path.is_dir, paths), None):
         _require_one_take(folder, recording)
     if earlier and (tracks := _mono_tracks(recording)) and 1 in (len(earlier), len(tracks)):

@@ -25,6 +25,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from bssgui.audio.reading import in_natural_order
 from bssgui.engine.settings import Settings
 from bssgui.gui.asking import agrees_to_stop_run
 from bssgui.gui.commands import Commands
@@ -154,7 +155,7 @@ class MainWindow(QMainWindow):
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
         paths = local_paths(event.mimeData())
-        self.workspace.tasks.post(lambda: self.workspace.open(paths))
+        self.workspace.tasks.post(lambda: self.workspace.open(in_natural_order(paths)))
 
     def _lay_out(self) -> None:
         self.toolbar = QWidget()
@@ -229,7 +230,7 @@ class MainWindow(QMainWindow):
         names, _ = QFileDialog.getOpenFileNames(
             self, "Open a recording, or a file for each microphone", str(self.folder)
         )
-        self.workspace.open([Path(name) for name in names])
+        self.workspace.open(in_natural_order(map(Path, names)))
 
     def _serve(self, key: str) -> None:
         if key in self.panels:

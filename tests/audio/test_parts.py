@@ -118,7 +118,7 @@ def test_files_come_in_the_order_in_which_people_count(tmp_path):
     for name in names:
         soundfile.write(tmp_path / name, room(1)[0], RATE)
     for dropped in ([tmp_path], sorted(tmp_path.iterdir())):
-        assert [path.name for path in gathered(dropped, [], print).paths] == names
+        assert [path.name for path in gathered(in_natural_order(dropped), [], print).paths] == names
     assert [path.name for path in bssgui.load([tmp_path / name for name in names[::-1]]).paths] == names[::-1]
 
 

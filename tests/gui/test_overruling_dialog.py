@@ -143,3 +143,24 @@ def test_export_offers_timecode_only_if_it_was_chosen(user, window, tmp_path, ch
     user.separate(**QUICK, channels=channels)
     mic = ExportDialog(window).form.mic
     assert [mic.itemText(n) for n in range(1, mic.count() - 1)] == [f"Microphone {n}" for n in offered]
+
+
+def test_an_overruled_refusal_is_a_warning_even_after_its_notice_has_gone(user, window, tmp_path):
+    soundfile.write(tmp_path / "talk.wav", scenes.tiny().mixture[[0, 0]].T, RATE)
+    user.drop(tmp_path / "talk.wav")
+    user.click(next(each for each in window.notices.findChildren(QPushButton) if each.text() == "Check-up…"))
+    assert not window.notices.texts
+    dialog = window.findChild(CheckupDialog)
+    toggle(user, dialog.channels.ticks[1])
+    user.click(dialog.use)
+    (notice,) = window.notices.texts
+    assert "really mono" in notice and "separated all the same" in notice
+
+
+def test_files_keep_the_order_that_is_given_unless_they_are_dropped(user, workspace, tmp_path):
+    desk, phone = write_two_recorders(tmp_path)
+    workspace.open([phone, desk])
+    user.settle()
+    assert workspace.project.recording.paths == (phone, desk)
+    user.drop(phone, desk)
+    assert workspace.project.recording.paths == (desk, phone)

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from bssgui.gui.window import MainWindow
+from bssgui.project.project import Project
 
 _MOST_TOLD = 2
 
@@ -20,16 +21,22 @@ class Announcer(QObject):
 
     def _opened(self) -> None:
         if project := self._workspace.project:
-            self._found = project.checkup.warnings
+            self._found = self._worth_telling(project)
             if not project.runs:  # whoever separated it has been told
                 self._announce()
 
     def _follow(self) -> None:
         """A notice that is still there is reworded. One that has gone comes back only for news, as positions bring."""
         if project := self._workspace.project:
-            news, self._found = set(project.checkup.warnings) - set(self._found), project.checkup.warnings
+            found = self._worth_telling(project)
+            news, self._found = set(found) - set(self._found), found
             if news or (self._text in self._notices.texts and self._text != self._summary()):
                 self._announce()
+
+    def _worth_telling(self, project: Project) -> list[str]:
+        """The check-up's warnings, and its refusal once that is overruled and so has become one."""
+        refusal = project.checkup.refusal
+        return [*project.checkup.warnings, *([refusal] if refusal and not self._workspace.checkup.refusal else [])]
 
     def _announce(self) -> None:
         workspace, checkup = self._workspace, self._workspace.checkup
