@@ -186,3 +186,15 @@ def test_a_thump_starts_no_turn():
     longest = max(clean, key=lambda turn: turn.stop_s - turn.start_s)
     knocked = with_added(mics, 1, (longest.start_s + longest.stop_s) / 2, thump(np.random.default_rng(4)))
     assert len(bssgui.turns(bssgui.separate(knocked.T, RATE, n_sources=3))) == len(clean)
+
+
+def test_a_packet_that_some_microphones_lose_does_not_spoil_the_voices():
+    mics, images = accidents.at_half_scale(scenes.meeting(duration_s=20.0))
+    lossy = mics.copy()
+    for start in np.argsort(-np.abs(mics[0, ::RATE]))[:4] * RATE:
+        lossy[2:, start : start + 320] = 0
+    clean, mended, raw = (
+        mean_snr_db(images[:, 0], bssgui.separate(samples.T, RATE, n_sources=3, mend=mend).audio(0))
+        for samples, mend in ((mics, True), (lossy, True), (lossy, False))
+    )
+    assert mended > clean - 3 and mended > raw + 1

@@ -156,7 +156,8 @@ def _told(faults: Sequence[Fault], recording: Recording) -> Iterator[tuple[int, 
     kinds: dict[tuple[int, Noise], list[Fault]] = {}
     reached: dict[int, int] = {}
     for fault in faults:
-        if fault.stop > reached.get(fault.channel, 0):  # Otherwise it is a higher band of the fault before it.
+        # Lost packets are told of as the file is read. What ends within the fault before it is a higher band of that.
+        if fault.noise is not Noise.DROPOUT and fault.stop > reached.get(fault.channel, 0):
             kinds.setdefault((fault.channel, fault.noise), []).append(fault)
             reached[fault.channel] = fault.stop
     for (channel, noise), same in kinds.items():

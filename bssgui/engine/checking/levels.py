@@ -9,7 +9,7 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from bssgui.audio.recording import Recording
-from bssgui.dsp.arrays import Complex, Flags, Index, Real, adjoint, decimated, power_of, widened
+from bssgui.dsp.arrays import Complex, Flags, Index, Real, adjoint, decimated, power_of, stretches, widened
 from bssgui.dsp.covariance import loaded
 from bssgui.dsp.voicing import voiced
 
@@ -20,6 +20,7 @@ VOICE_BANDS = slice(2, 6)
 _RATE = 8000
 _HOP_S = 0.032
 _BASS_HZ = 600
+_DROPOUT_S = (0.002, 0.2)  # A longer silence is an absence, which a run fills in anyway.
 _AUDIBLE = 0.3  # Of the power in its band. Voices too stray by less than this.
 _WINDOW_S = 45.0
 _READ_SAMPLES = 1 << 20  # Over all channels.
@@ -48,6 +49,7 @@ class Levels:
         step = factor * (_READ_SAMPLES // factor // len(channels))
         pieces = [recording.channels(channels, first, min(first + step, stop)) for first in range(start, stop, step)]
         samples = np.hstack([decimated(piece, factor) for piece in pieces])
+        self._zeros, self._factor = samples == 0, factor
         samples -= samples.mean(axis=1, keepdims=True)
         self.unit = float(np.abs(samples).max()) or 1.0
         """The amplitude that all powers are relative to."""
@@ -131,6 +133,18 @@ class Levels:
     def clicks(self) -> Flags:
         """(channel, frame): where a few samples hold most of the treble."""
         return self._moments(np.diff(self._samples, append=self._samples[:, -1:]))[1] > _CLICKS
+
+    def dropouts(self, channel: int) -> list[tuple[int, int]]:
+        """The samples of each brief digital silence that cuts into a channel's sound, as a lost packet does."""
+        (row,), half, found = self.rows([channel]), self._half, []
+        runs = stretches(self._zeros[row])
+        shortest, longest = (length_s * half / self.hop_s for length_s in _DROPOUT_S)
+        for start, stop in runs[(np.diff(runs)[:, 0] >= shortest) & (np.diff(runs)[:, 0] < longest)].tolist():
+            # A very quiet channel is often zero anyway, and silence in all channels at once upsets nothing.
+            beside = self._zeros[row, max(0, start - half) : stop + half]
+            if beside.sum() - (stop - start) < 0.05 * half and not self._zeros[:, start:stop].mean() > 0.99:
+                found.append((self.start + start * self._factor, self.start + stop * self._factor))
+        return found
 
     def code(self, channel: int) -> Flags:
         """(frame,): where a high sound keeps to its peaks, as timecode and test tones do and nothing in a room does."""

@@ -34,6 +34,7 @@ _LEAST_NEARER_S = 0.6
 class Noise(StrEnum):
     THUMP = "thumps or rumbles"
     CRACKLE = "crackles"
+    DROPOUT = "drops out"
     OTHER = "has a noise that no other microphone hears"
 
 
@@ -120,7 +121,7 @@ def lone_sounds(levels: Levels, channels: Sequence[int]) -> dict[int, LoneSounds
             own_voice=[levels.samples_of(start, stop) for start, stop in stretches(microphone.own_vowels)],
             nearer_s=float(microphone.nearer_vowels.sum() * levels.hop_s),
             never_speech=microphone.never_speech(),
-            unpitched=unpitched,
+            unpitched=unpitched + [Fault(channel, *each, None, Noise.DROPOUT) for each in levels.dropouts(channel)],
             room_s=float(room[n].sum() * levels.hop_s),
             deaf_s=float(np.sum(room[n] & deaf) * levels.hop_s),
             spoilt_s=float(np.sum(room[n] & ~widened(~widened(lone, _SYLLABLE), _SYLLABLE)) * levels.hop_s),

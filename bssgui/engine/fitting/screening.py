@@ -49,7 +49,7 @@ def mended(span: Span, found: Mapping[int, LoneSounds], *, may_reorder: bool) ->
     shortest = SHORTEST_ABSENCE_S * span.recording.sample_rate
     for channel, start, stop in gaps(span.recording):
         if channel in channels and 0 < stop - start < shortest:
-            faults.append(Fault(channel, start, stop, None, Noise.OTHER))
+            faults.append(Fault(channel, start, stop, None, Noise.DROPOUT))
     return replace(span, channels=channels, faults=tuple(faults))
 
 
