@@ -60,6 +60,7 @@ def test_positions_choose_the_channels_in_the_project_and_in_what_is_copied(comm
 
 
 @pytest.mark.filterwarnings("ignore:desk_leftover.wav holds")  # The offset is far from the true one.
+@pytest.mark.filterwarnings("ignore:The offset that you gave")
 def test_an_offset_and_no_mend_are_kept_in_the_project_and_in_what_is_copied(command, tmp_path):
     flags = "--offset", "phone.wav=-0,05", "--no-mend", "--save", "saved.bssgui"
     assert command("separate", *write_two_recorders(tmp_path), "-o", "out", *QUICK_FLAGS, *flags).status == 0

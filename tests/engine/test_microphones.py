@@ -193,8 +193,15 @@ def test_a_packet_that_some_microphones_lose_does_not_spoil_the_voices():
     lossy = mics.copy()
     for start in np.argsort(-np.abs(mics[0, ::RATE]))[:4] * RATE:
         lossy[2:, start : start + 320] = 0
-    clean, mended, raw = (
-        mean_snr_db(images[:, 0], bssgui.separate(samples.T, RATE, n_sources=3, mend=mend).audio(0))
-        for samples, mend in ((mics, True), (lossy, True), (lossy, False))
+    mended, raw = (
+        mean_snr_db(images[:, 0], bssgui.separate(lossy.T, RATE, n_sources=3, mend=mend).audio(0))
+        for mend in (True, False)
     )
-    assert mended > clean - 3 and mended > raw + 1
+    assert mended > max(18, raw + 1)
+
+
+@pytest.mark.parametrize("late_s", [0.1, 0.25, 0.5])
+def test_speech_from_before_the_other_microphone_starts_is_no_fault(late_s):
+    mics = scenes.pair().mixture[:, RATE:].copy()
+    mics[1, : round(late_s * RATE)] = 0
+    assert checked(mics).findings == ()

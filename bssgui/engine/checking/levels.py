@@ -134,6 +134,12 @@ class Levels:
         """(channel, frame): where a few samples hold most of the treble."""
         return self._moments(np.diff(self._samples, append=self._samples[:, -1:]))[1] > _CLICKS
 
+    @cached_property
+    def silent(self) -> Flags:
+        """(channel, frame): where the hop that follows a frame's centre is digital silence."""
+        zeros = np.pad(self._zeros, ((0, 0), (0, self.n_frames * self._half - self._zeros.shape[1])), "edge")
+        return zeros.reshape(len(zeros), self.n_frames, -1).all(axis=2)
+
     def dropouts(self, channel: int) -> list[tuple[int, int]]:
         """The samples of each brief digital silence that cuts into a channel's sound, as a lost packet does."""
         (row,), half, found = self.rows([channel]), self._half, []

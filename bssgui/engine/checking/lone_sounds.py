@@ -115,7 +115,9 @@ def lone_sounds(levels: Levels, channels: Sequence[int]) -> dict[int, LoneSounds
     found, surprise = {}, levels.surprise(channels)
     for n, channel in enumerate(channels):
         microphone = _Microphone(levels, channel, others[n], others_near[n], lone_clicks[n])
-        lone, unpitched = microphone.unpitched(surprise[n])
+        # While the others have not started, or are paused, all of its sound is lone, and nothing can be told from that.
+        compared = ~widened(np.delete(levels.silent[rows], n, axis=0).all(axis=0), _TRAVEL + 1)
+        lone, unpitched = microphone.unpitched(surprise[n], compared)
         deaf = widened(rise[n], _SYLLABLE) < _ABOVE_FLOOR
         found[channel] = LoneSounds(
             own_voice=[levels.samples_of(start, stop) for start, stop in stretches(microphone.own_vowels)],
@@ -175,7 +177,7 @@ class _Microphone:
         louder = np.median((power / others)[VOICE_BANDS], axis=0) > _STILL_LONE
         self.own_vowels = self.nearer_vowels & louder & (self._nearness > _OWN_VOICE)
 
-    def unpitched(self, surprise: Real) -> tuple[Flags, list[Fault]]:
+    def unpitched(self, surprise: Real, compared: Flags) -> tuple[Flags, list[Fault]]:
         """The frames with lone sound, and those as faults. The further apart the microphones, the more it takes."""
         if self._may_be_close:
             return self._thump[0] | self._crackle, self.never_speech()
@@ -185,7 +187,7 @@ class _Microphone:
         # A cut in the recording surprises too, but is over at once.
         lasting = ~widened((surprise < _STILL_LONE).all(axis=0), 2)
         seeds |= (surprise > _SURPRISE).any(axis=0) & widened(lasting, 2)
-        lone = widened(_grown(seeds | self._crackle | self._thump[0], widened(affected.any(axis=0), 1)), 1)
+        lone = widened(_grown(seeds & compared | self._crackle | self._thump[0], widened(affected.any(axis=0), 1)), 1)
         return lone, self._faults(lone)
 
     def never_speech(self) -> list[Fault]:
