@@ -24,6 +24,7 @@ _NEARER_VOICE, _OWN_VOICE = 6.0, 60.0
 
 _SURPRISE = 30.0
 _ABOVE_FLOOR, _FAINT = 10.0, 0.05  # Of the steady noise, and of the loud moments.
+_ELSEWHERE = 1e-3  # A microphone with less than this of the others' power is in another room.
 _TRAVEL = 2  # In frames: sound crosses a hall in this time.
 _PROMINENT = 0.1  # Of a frame's power. No voice has so much in the lowest band.
 _CRACKLE_REACH, _CRACKLE_SHARE = 15, 0.6
@@ -159,6 +160,8 @@ class _Microphone:
         self._variation = np.maximum.accumulate(high / low)[:, None]
         # It hears the others' talkers faintly, so it may be waiting for a talker of its own.
         self._may_be_close = np.median(usual[VOICE_BANDS]) < 1 / _NEARER_VOICE
+        # On a call there is nothing to stand in for it, and its thumps reach no other voice.
+        self._hears_others = np.median(usual[VOICE_BANDS]) > _ELSEWHERE
         self._prominent = power > _PROMINENT * power.sum(axis=0)
         self._rumble = (self._excess[0] > _LONE) & self._prominent[0]
         # A creaky vowel is a train of clicks too, but leaves the microphone's treble at its usual ratio.
@@ -167,7 +170,9 @@ class _Microphone:
         # A microphone strays from the others also where it comes or goes, but that is no noise.
         self._present = ~widened(_SURPRISE * power < usual[:, None] * others, _TRAVEL + 1)
 
-        calm = power[:, ~widened(self._rumble, 2)]
+        # Pauses do not count, or a rare talker's every word would be louder than the usual.
+        sounding = (power > _ABOVE_FLOOR * self._floor)[VOICE_BANDS].any(axis=0)
+        calm = power[:, sounding & ~widened(self._rumble, 2)]
         self._loudest = np.quantile(calm, 0.95, axis=1, keepdims=True) if calm.size else self._floor
 
         self._nearness = np.median(self._excess[VOICE_BANDS], axis=0)
@@ -207,7 +212,7 @@ class _Microphone:
         # The talker's own popping p's rumble too, but the other microphones hear those as well as they hear the voice.
         voice = np.median(self._nearness[self.nearer_vowels]) if self.nearer_vowels.any() else 0
         seeds = self._rumble & (self._power[:2].sum(axis=0) > loudest.sum()) & (self._excess[0] > _OWN_VOICE * voice)
-        return _grown(seeds, drowned[0]), drowned
+        return _grown(seeds & self._hears_others, drowned[0]), drowned
 
     def _faults(self, frames: Flags, top_hz: float = np.inf) -> list[Fault]:
         faults = []
