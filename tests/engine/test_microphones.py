@@ -205,3 +205,10 @@ def test_speech_from_before_the_other_microphone_starts_is_no_fault(late_s):
     mics = scenes.pair().mixture[:, RATE:].copy()
     mics[1, : round(late_s * RATE)] = 0
     assert checked(mics).findings == ()
+
+
+def test_a_popping_p_on_a_call_is_left_as_recorded():
+    samples, voices = accidents.call(2.0)
+    start_s = np.flatnonzero(voices[1])[0] / RATE
+    popped = with_added(samples, 1, start_s + 0.5, 0.5 * thump(np.random.default_rng(5)))
+    assert checked(popped).findings == ()
