@@ -48,9 +48,9 @@ def widened[A: np.ndarray](values: A, reach: int) -> A:
     return result
 
 
-def joined_ranges(ranges: Iterable[tuple[int, int]], longest_gap: float = 0) -> list[tuple[int, int]]:
+def joined_ranges[T: (int, float)](ranges: Iterable[tuple[T, T]], longest_gap: float = 0) -> list[tuple[T, T]]:
     """Sorted ranges, with those that overlap or lie within `longest_gap` of each other made one."""
-    joined: list[tuple[int, int]] = []
+    joined: list[tuple[T, T]] = []
     for start, stop in ranges:
         if joined and start - joined[-1][1] <= longest_gap:
             joined[-1] = joined[-1][0], max(stop, joined[-1][1])

@@ -25,7 +25,7 @@ _NEARER_VOICE, _OWN_VOICE = 6.0, 60.0
 _SURPRISE = 30.0
 _ABOVE_FLOOR, _FAINT = 10.0, 0.05  # Of the steady noise, and of the loud moments.
 _ELSEWHERE = 1e-3  # A microphone with less than this of the others' power is in another room.
-_TRAVEL = 2  # In frames: sound crosses a hall in this time.
+TRAVEL = 2  # In frames: sound crosses a hall in this time.
 _PROMINENT = 0.1  # Of a frame's power. No voice has so much in the lowest band.
 _CRACKLE_REACH, _CRACKLE_SHARE = 15, 0.6
 _SYLLABLE = 10  # In frames: how far from its vowel a consonant may lie.
@@ -109,7 +109,7 @@ def lone_sounds(levels: Levels, channels: Sequence[int]) -> dict[int, LoneSounds
     """Compare two or more of the channels that `levels` has."""
     rows = levels.rows(channels)
     power, clicks = levels.power[rows], levels.clicks[rows]
-    others, others_near = _loudest_other(power), _loudest_other(widened(power, _TRAVEL))
+    others, others_near = _loudest_other(power), _loudest_other(widened(power, TRAVEL))
     lone_clicks = clicks & (widened(clicks, 1).sum(axis=0) - 1 <= (len(rows) - 1) / 2)
     rise = (power / levels.floor[rows])[:, VOICE_BANDS].max(axis=1)
     room = _loudest_other(rise) > _ABOVE_FLOOR**2
@@ -117,7 +117,7 @@ def lone_sounds(levels: Levels, channels: Sequence[int]) -> dict[int, LoneSounds
     for n, channel in enumerate(channels):
         microphone = _Microphone(levels, channel, others[n], others_near[n], lone_clicks[n])
         # While the others have not started, or are paused, all of its sound is lone, and nothing can be told from that.
-        compared = ~widened(np.delete(levels.silent[rows], n, axis=0).all(axis=0), _TRAVEL + 1)
+        compared = ~widened(np.delete(levels.silent[rows], n, axis=0).all(axis=0), TRAVEL + 1)
         lone, unpitched = microphone.unpitched(surprise[n], compared)
         deaf = widened(rise[n], _SYLLABLE) < _ABOVE_FLOOR
         found[channel] = LoneSounds(
@@ -168,7 +168,7 @@ class _Microphone:
         creaky = widened(levels.vowels(channel, _dense(lone_clicks)), 2) & (self._excess[-1] < _STILL_LONE)
         self._crackle = _dense(lone_clicks & ~creaky) & widened(lone_clicks, 2)
         # A microphone strays from the others also where it comes or goes, but that is no noise.
-        self._present = ~widened(_SURPRISE * power < usual[:, None] * others, _TRAVEL + 1)
+        self._present = ~widened(_SURPRISE * power < usual[:, None] * others, TRAVEL + 1)
 
         # Pauses do not count, or a rare talker's every word would be louder than the usual.
         sounding = (power > _ABOVE_FLOOR * self._floor)[VOICE_BANDS].any(axis=0)

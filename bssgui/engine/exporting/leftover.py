@@ -15,7 +15,7 @@ import soundfile
 from bssgui.audio.recording import Recording
 from bssgui.dsp.arrays import Flags, Real, joined_ranges, stretches, widened
 from bssgui.engine.checking.levels import VOICE_BANDS, Levels, windows
-from bssgui.engine.checking.lone_sounds import usual_ratios
+from bssgui.engine.checking.lone_sounds import TRAVEL, usual_ratios
 from bssgui.engine.checking.survey import Relations
 from bssgui.engine.fitting.blocks import Span
 
@@ -28,7 +28,7 @@ _STEADY = 10.0  # Between a low and a high ratio of two microphones in one room.
 _LEAK = 3e-3  # The most that a microphone in another room has of a track, through headphones.
 _WEAKER, _WEAKER_BY_CHOICE = 10.0, 1000.0  # A sound may be so much weaker in the tracks, and still be in them.
 
-_SHORTEST, _TRAVEL, _CALL_DELAY = 3, 2, 16  # In frames.
+_SHORTEST, _CALL_DELAY = 3, 16  # In frames.
 _REACH_S, _FADE_S = 0.7, 0.02
 
 
@@ -76,7 +76,7 @@ class Leftover(Recording):
     def _in_window(self, levels: Levels, coherent: Flags, weaker: float) -> Iterator[tuple[int, int, int]]:
         """`coherent` is (mic, track): whether the microphone has a steady phase against the track's."""
         rest, tracks = np.split(levels.power[:, VOICE_BANDS], [len(self._span.channels)])
-        exported, near, delayed = tracks.sum(axis=0), widened(tracks, _TRAVEL), widened(tracks, _CALL_DELAY)
+        exported, near, delayed = tracks.sum(axis=0), widened(tracks, TRAVEL), widened(tracks, _CALL_DELAY)
         by_mic = {mic: tracks[np.equal(self._mics, mic)].sum(axis=0) for mic in set(self._mics)}
         for row, mic in enumerate(self._span.channels):
             noise = levels.floor[row, VOICE_BANDS]

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from bssgui.audio.multitrack import gaps
+from bssgui.dsp.arrays import joined_ranges
 from bssgui.dsp.parallel import map_slices, slices
 from bssgui.engine.checking.levels import Levels, windows
 from bssgui.engine.checking.lone_sounds import Fault, LoneSounds, Noise, joined, lone_sounds
@@ -70,12 +71,7 @@ def marks_for_the_rare(talkers: list[list[tuple[float, float]]]) -> tuple[Mark, 
         return ()
     marks = []
     for source, vowels in enumerate(talkers):
-        phrases = [list(vowels[0])]
-        for start_s, stop_s in vowels[1:]:
-            if start_s - phrases[-1][1] < _PHRASE_GAP_S:
-                phrases[-1][1] = stop_s
-            else:
-                phrases.append([start_s, stop_s])
+        phrases = joined_ranges(vowels, _PHRASE_GAP_S)
         longest = sorted(phrases, key=lambda phrase: phrase[0] - phrase[1])[:_MOST_MARKS]
         marks += [Mark(source, max(0.0, start_s - _CONSONANT_S), stop_s + _CONSONANT_S) for start_s, stop_s in longest]
     return tuple(marks)
